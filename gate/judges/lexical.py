@@ -1,0 +1,99 @@
+"""The judge that needs no models: shared words, kinds of value, and the checks of scope and wording."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from gate.judges import decision_requests
+from gate.judges.conflicts import compare_claims, rival_claims
+from gate.judges.findings import reading_of, too_fragmented, unread
+from gate.judges.fitted import Weights, shipped_weights, source_revision
+from gate.judges.protocol import PassageReading, Reading, Screening, Signals
+from gate.judges.question import Question, read_question
+from gate.judges.scope import Subject
+from gate.judges.windows import Outline
+from gate.request import Passage
+from gate.text.language import is_english
+from gate.text.layout import join_broken_words
+from gate.text.sentences import each_sentence
+from gate.text.terms import STOP_WORDS, content_terms, stem, words
+from gate.text.values import Value, find_values, same_value
+
+_WORTH_READING = 0.5  # share of the question's words
+_NAMES_OF_VALUES = frozenset(map(stem, words("deadline period duration price cost amount limit date time")))
+
+
+class LexicalJudge:
+    name = "lexical"
+
+    def __init__(self, weights: Weights | None = None) -> None:
+        self._weights = weights
+
+    @property
+    def revision(self) -> str:
+        return source_revision()
+
+    def screen(self, question: str) -> Screening:
+        if not is_english(question):
+            return Screening(0.0, readable=False)
+        return Screening(decision_requests.detect(question, self._weights or shipped_weights()))
+
+    def read(self, question: str, passages: Sequence[Passage]) -> Reading:
+        subject = Subject(read_question(question))
+        skipped = too_fragmented(passages)
+        readings = tuple(skipped.get(passage.evidence_id) or _read(subject, passage) for passage in passages)
+        return Reading(readings, tuple(compare_claims(rival_claims(subject.question, passages, readings))))
+
+
+def _read(subject: Subject, passage: Passage) -> PassageReading:
+    if not is_english(passage.text):
+        return PassageReading(passage.evidence_id, readable=False)
+    question = subject.question
+    shared = set(question.terms).intersection(content_terms(join_broken_words(passage.text)))
+    if len(shared) < max(len(question.terms), 1) * _WORTH_READING:
+        return _skim(passage, shared, len(shared) / max(len(question.terms), 1))
+    outline = Outline(question, passage.text)
+    if not outline.found:
+        return unread(passage, outline, 0.0)
+    place = outline.next_statement(outline.ranked()[0])
+    line = outline.lines[place]
+    # Words from the sentence before count for less than those of the line and its headings.
+    coverage = (
+        outline.coverage([place, *line.parents]) * 2 + outline.coverage(outline.surroundings(place).places)
+    ) / 3
+    value = _answering_value(question, line.text) if coverage >= 0.4 else None
+    if value:  # a date answers "deadline", and a price "cost", without the word itself
+        implied = len((outline.asked - outline.found) & _NAMES_OF_VALUES) / len(outline.asked)
+        coverage_with_value = min(coverage + max(implied, 0.17), 1)
+    confidence = 0.95 * (coverage_with_value if value else coverage) ** 2
+    if (question.expects and not value) or (coverage < 1 and _swaps_a_word(question, outline, place)):
+        confidence = min(confidence, 0.5)
+    span = outline.locate(line.text[value.start : value.end], [place]) if value else None
+    relevance = outline.share_found
+    return reading_of(
+        subject, passage, outline, place, relevance=relevance, confidence=confidence, value=span
+    )
+
+
+def _skim(passage: Passage, shared: set[str], relevance: float) -> PassageReading:
+    """Too few of the question's words for any line to answer. An operator may still want a quote."""
+    spans = each_sentence(passage.text)
+    sharing = (span for span in spans if shared.intersection(content_terms(passage.text[span[0] : span[1]])))
+    quote = next(sharing if shared else spans, None)
+    return PassageReading(passage.evidence_id, Signals(relevance, relevance**2), quote)
+
+
+def _answering_value(question: Question, text: str) -> Value | None:
+    if not question.expects:
+        return None
+    fitting = [value for value in find_values(text) if value.kind in question.expects]
+    new = [value for value in fitting if not any(same_value(value, given) for given in question.values)]
+    return min(new, key=lambda value: value.kind == "number", default=None)
+
+
+def _swaps_a_word(question: Question, outline: Outline, place: int) -> bool:
+    """The question says "visitor logs", and the line says "access logs"."""
+    line = outline.lines[place]
+    stated = line.terms.union(*(outline.lines[parent].terms for parent in line.parents))
+    pairs = pairwise(map(stem, words(question.ask)))
+    heads = {head for modifier, head in pairs if modifier in outline.asked - stated and head in stated}
+    return any(stem(head) in heads and word not in STOP_WORDS for word, head in pairwise(words(line.text)))

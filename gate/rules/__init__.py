@@ -1,0 +1,1 @@
+"""The eleven rules: `entry` holds those that run before any passage is read, `evidence` the rest."""

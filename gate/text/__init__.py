@@ -1,0 +1,1 @@
+"""Text analysis for English, in the standard library alone."""
