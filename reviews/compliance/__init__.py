@@ -1,0 +1,1 @@
+"""The compliance checklist, verification from the dashboard, and the retention period."""

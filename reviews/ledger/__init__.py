@@ -1,0 +1,1 @@
+"""The append-only record of each case: appending, reading, sealing, verifying and exporting."""

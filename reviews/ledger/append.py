@@ -1,0 +1,82 @@
+"""Turns new events into chained rows."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from gate.fields import format_time
+from gate.trace import TraceEvent
+from reviews.errors import Conflict
+from reviews.ledger.chain import LEDGER_FORMAT, canonical_json, digest_words, hash_event
+from reviews.ledger.record import Entry
+from reviews.ledger.statements import digest_policy
+from reviews.models import Case, Event, EventText, PendingSeal, PolicyVersion
+from reviews.models.analytics import ChangedCase
+from reviews.rows import insert_rows
+
+
+def digest_of_policy(version: PolicyVersion) -> str:
+    return digest_policy(
+        text=version.text,
+        author=version.author,
+        note=version.note,
+        created_at=format_time(version.created_at),
+    )
+
+
+def standing_of(case: Case) -> dict[str, Any]:
+    """The last event of each commit carries this, so that a case row can be checked against its events."""
+    return {
+        "state": case.state,
+        "judgment": case.judgment,
+        "reason_code": case.reason_code,
+        "cycle": case.cycle,
+        "terminal_reason": case.terminal_reason or None,
+        "expires_at": case.expires_at and format_time(case.expires_at),
+        "closed_at": case.closed_at and format_time(case.closed_at),
+    }
+
+
+@dataclass
+class Batch:
+    """Rows for any number of cases, written with one statement a table."""
+
+    events: list[Event] = field(default_factory=list)
+    texts: list[EventText] = field(default_factory=list)
+    heads: list[PendingSeal] = field(default_factory=list)
+
+    def add(self, case: Case, events: Sequence[tuple[str, TraceEvent]], at: datetime) -> list[Entry]:
+        """Chain (actor, event) pairs onto the case, and move its head."""
+        entries = []
+        last_seq, trace_id = case.event_count + len(events), str(case.trace_id)
+        for seq, (actor, event) in enumerate(events, case.event_count + 1):
+            data = event.data | {"case": standing_of(case)} if seq == last_seq else event.data
+            if seq == 1:
+                data = data | {"policy_digest": digest_of_policy(case.policy_version)}
+            digest = ""
+            if event.words and case.erased_at:
+                raise Conflict("erased", "This case's text was erased, and it takes no more.")
+            if event.words:
+                text = EventText(
+                    case=case, seq=seq, salt=secrets.token_hex(16), words=canonical_json(event.words)
+                )
+                digest = digest_words(text.salt, text.words)
+                self.texts.append(text)
+            hashed: dict[str, Any] = {"seq": seq, "name": event.name, "at": at, "actor": actor}
+            hashed |= {"data": canonical_json(data), "words_digest": digest}
+            case.head_hash = hash_event(previous=case.head_hash, trace_id=trace_id, **hashed)
+            self.events.append(Event(case=case, format_version=LEDGER_FORMAT, hash=case.head_hash, **hashed))
+            entries.append(Entry(seq, event.name, at, actor, data, event.words))
+        case.event_count = last_seq
+        self.heads.append(
+            PendingSeal(case=case, request_id=case.request_id, seq=last_seq, hash=case.head_hash)
+        )
+        return entries
+
+    def write(self) -> None:
+        insert_rows(self.events)
+        insert_rows(self.texts)
+        insert_rows(self.heads)
+        insert_rows(ChangedCase(case=head.case) for head in self.heads)

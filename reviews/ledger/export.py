@@ -1,0 +1,157 @@
+"""The log as files. Cases are read a batch at a time, so memory does not grow with their number."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from gate import __version__
+from gate.fields import format_time
+from gate.files import csv_lines
+from reviews.ledger.record import Entry, Record, load_records
+from reviews.ledger.views import ERASED, trace_event
+from reviews.models import Case
+
+EXPORT_FORMAT = 1
+JUDGMENT_FIELDS = (
+    "log_id",
+    "request_id",
+    "route_reason",
+    "judgment",
+    "confidence_level",
+    "rationale_summary",
+    "created_at",
+    "closed_at",
+    "terminal_reason",
+    "reason_code",
+    "user_query",
+    "trace_id",
+    "application",
+    "requester",
+    "context_stub",
+    "policy_version",
+)
+_SUMMARY_CHARS = 256
+_BATCH = 200
+_RISK = {"ALLOW": "low", "HOLD": "medium", "STOP": "high"}
+# JSON may leave these bare, but many readers of lines split at them.
+_LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+
+Row = dict[str, Any]
+
+
+def _log_id(record: Record, judgment: Entry) -> str:
+    return str(uuid.uuid5(record.case.trace_id, str(judgment.seq)))
+
+
+def _summary(rationale: str) -> str:
+    return rationale if len(rationale) <= _SUMMARY_CHARS else f"{rationale[: _SUMMARY_CHARS - 1]}…"
+
+
+def _judgment_rows(record: Record) -> Iterator[Row]:
+    case, asked = record.case, record.entries[0].words
+    for entry in record.named("FINAL_DECISION"):
+        yield {
+            "log_id": _log_id(record, entry),
+            "request_id": case.request_id,
+            "route_reason": case.route_reason,
+            "judgment": entry.data["judgment"],
+            "confidence_level": entry.data["confidence_level"],
+            "rationale_summary": _summary(entry.words.get("rationale", ERASED)),
+            "created_at": format_time(entry.at),
+            "closed_at": case.closed_at and format_time(case.closed_at),
+            "terminal_reason": case.terminal_reason or None,
+            "reason_code": entry.data["reason_code"],
+            "user_query": asked.get("user_query", ERASED),
+            "trace_id": str(case.trace_id),
+            "application": case.application.name,
+            "requester": asked.get("requester"),
+            "context_stub": asked.get("context_stub"),
+            "policy_version": entry.data["policy_version"],
+        }
+
+
+def _trace_rows(record: Record) -> Iterator[Row]:
+    for entry in record.entries:
+        # A file has no one reader, so a reading that was meant to be blind stays out of it.
+        if entry.name == "FINDINGS_PENDING":
+            entry = replace(entry, data={"withheld": True}, words={})
+        yield {"trace_id": str(record.case.trace_id), **trace_event(entry)}
+
+
+def _ajt_rows(record: Record) -> Iterator[Row]:
+    model, person_acted = "rules", False
+    for entry in record.entries[1:]:
+        person_acted |= entry.name in ("OBSERVATION", "DECLINE") and entry.actor.startswith("person:")
+        if entry.name != "FINAL_DECISION":
+            continue
+        if (facts := entry.data.get("facts")) and facts["judge"]:
+            model = "@".join(filter(None, (facts["judge"], facts["revision"])))
+        yield {
+            "timestamp": format_time(entry.at),
+            "run_id": _log_id(record, entry),
+            "model": model,
+            "decision": entry.data["judgment"],
+            "risk_level": _RISK[entry.data["judgment"]],
+            "human_in_loop": person_acted,
+            "policy_version": entry.data["policy_version"],
+            "app_version": __version__,
+            "session_id": record.entries[0].words.get("conversation_id") or str(record.case.trace_id),
+        }
+
+
+def _json_lines(rows: Iterable[Row]) -> Iterator[bytes]:
+    for row in rows:
+        line = json.dumps(row, ensure_ascii=False)
+        yield f"{line if line.isascii() else line.translate(_LINE_BREAKS)}\n".encode()
+
+
+def _judgments_csv(rows: Iterable[Row]) -> Iterator[bytes]:
+    return csv_lines(JUDGMENT_FIELDS, ([row[name] for name in JUDGMENT_FIELDS] for row in rows))
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    file_name: str
+    rows: Callable[[Record], Iterable[Row]]
+    events: tuple[str, ...] | None
+    write: Callable[[Iterable[Row]], Iterator[bytes]] = _json_lines
+    content_type: str = "application/x-ndjson"
+
+
+_JUDGED = ("RUN_START", "FINAL_DECISION")
+FORMATS = {
+    "csv": Format(
+        "Judgments, CSV",
+        f"judgments.v{EXPORT_FORMAT}.csv",
+        _judgment_rows,
+        _JUDGED,
+        _judgments_csv,
+        "text/csv; charset=utf-8",
+    ),
+    "jsonl": Format("Judgments, JSON lines", f"judgments.v{EXPORT_FORMAT}.jsonl", _judgment_rows, _JUDGED),
+    "trace": Format("Every event, JSON lines", f"trace.v{EXPORT_FORMAT}.jsonl", _trace_rows, None),
+    "ajt": Format("AI Judgment Trail", "ajt.v0.1.jsonl", _ajt_rows, (*_JUDGED, "OBSERVATION", "DECLINE")),
+}
+
+
+def _batches(cases: QuerySet[Case]) -> Iterator[list[Case]]:
+    """Oldest first, and no case that arrives meanwhile, so that an export ends. No transaction stays open."""
+    newest = Case.objects.aggregate(pk=Max("pk"))["pk"] or 0
+    rest = cases = cases.filter(pk__lte=newest).prefetch_related("application").order_by("created_at", "pk")
+    while batch := list(rest[:_BATCH]):
+        yield batch
+        last = batch[-1]
+        rest = cases.filter(created_at__gte=last.created_at).exclude(
+            created_at=last.created_at, pk__lte=last.pk
+        )
+
+
+def export_lines(cases: QuerySet[Case], format_name: str) -> Iterator[bytes]:
+    chosen = FORMATS[format_name]
+    records = (record for batch in _batches(cases) for record in load_records(batch, chosen.events))
+    return chosen.write(row for record in records for row in chosen.rows(record))

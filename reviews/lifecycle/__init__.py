@@ -1,0 +1,1 @@
+"""A module for each operation on a case. All of them write through `commit`."""

@@ -1,0 +1,61 @@
+"""Closes an ANSWERING case with what the final judge found."""
+
+from typing import Any
+
+from gate import reasons
+from gate.answers import AnswerResult
+from gate.answers.support import revision
+from gate.trace import TraceEvent
+from reviews import clock, states
+from reviews.ledger.record import Record, load_record
+from reviews.lifecycle.commit import Change, commit, locked
+from reviews.lifecycle.guards import require_state
+from reviews.lifecycle.judgment import later_stop
+from reviews.models import Case
+
+ANSWER_FORMAT = 1
+
+
+def record_outcome(
+    *, case: Case, actor: str, result: AnswerResult, generated_by: str | None = None
+) -> Record:
+    """Raises `Conflict` if the case closed or expired while its answer was being checked."""
+    with locked(case) as case:
+        now = clock.now()
+        require_state(case, now, states.ANSWERING)
+        events = [_check_event(result, generated_by)]
+        fields: dict[str, Any] = {"state": states.CLOSED, "terminal_reason": "downstream_action"}
+        if result.outcome == "failed":
+            stop, fields = later_stop(
+                case,
+                code=reasons.ANSWER_REJECTED,
+                rationale=result.rationale,
+                terminal_reason="stopped",
+                fail_class=result.fail_class,
+                fail_reason=result.fail_reason,
+            )
+            events.append(stop)
+        figures = {"support_ratio": result.support_ratio, "utilization": result.utilization}
+        figures["completeness"] = result.completeness(load_record(case).request.question)
+        commit(Change(case, actor, now, events, fields | figures | {"answer_outcome": result.outcome}))
+    return load_record(case)
+
+
+def _check_event(result: AnswerResult, generated_by: str | None) -> TraceEvent:
+    """An application sees how each claim fared. Its text, which may have been rejected, is for staff."""
+    data = {
+        "format_version": ANSWER_FORMAT,
+        "outcome": result.outcome,
+        "fail_class": result.fail_class,
+        "fail_reason": result.fail_reason,
+        "support_ratio": result.support_ratio,
+        "utilization": result.utilization,
+        "final_judge": revision(),
+        "generated_by": generated_by,
+        "checks": [
+            {"part": check.part, "status": check.status, "problem": check.problem, "score": check.score}
+            for check in result.checks
+        ],
+    }
+    words = {"rationale": result.rationale, "staff": {"checks": [check.to_dict() for check in result.checks]}}
+    return TraceEvent("ANSWER_CHECK", data, words | ({"answer": result.answer} if result.answer else {}))

@@ -1,0 +1,112 @@
+"""The one place that changes a case: its state, its events and its outbox go in together."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db import connection
+
+from gate.fields import format_time
+from gate.trace import TraceEvent
+from reviews import states
+from reviews.access import GATE
+from reviews.database import write_transaction
+from reviews.errors import Conflict
+from reviews.ledger.append import Batch
+from reviews.ledger.chain import canonical_json
+from reviews.ledger.record import Entry
+from reviews.models import Case, Outbox
+from reviews.rows import insert_row, insert_rows, update_rows
+
+WEBHOOK_FORMAT = 1
+
+_GATES_OWN = {"EVIDENCE_JUDGE", "ANSWER_CANDIDATES", "FINAL_DECISION"}
+_OUT_OF_THE_QUEUE = {
+    "lane": "",
+    "due_at": None,
+    "retry_at": None,
+    "claimed_by_id": None,
+    "claim_expires_at": None,
+    "first_reader_id": None,
+    "second_reader_id": None,
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """`fields` are columns of the case, by attribute name (`claimed_by_id`, not `claimed_by`)."""
+
+    case: Case
+    actor: str
+    at: datetime
+    events: Sequence[TraceEvent]
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+@contextmanager
+def locked(case: Case) -> Iterator[Case]:
+    """A transaction, and the case as it is now. Check every condition against this copy."""
+    with write_transaction():
+        current = Case.objects.select_for_update(no_key=connection.vendor == "postgresql").get(pk=case.pk)
+        for relation in ("application", "policy_version"):
+            if getattr(Case, relation).is_cached(case):
+                setattr(current, relation, getattr(case, relation))
+        yield current
+
+
+def _complete(change: Change) -> tuple[dict[str, Any], list[tuple[str, TraceEvent]]]:
+    """Refuse a move that the lifecycle lacks, and add what follows from one that it has."""
+    fields, start = dict(change.fields), change.case.state
+    events = [(GATE if event.name in _GATES_OWN else change.actor, event) for event in change.events]
+    if "state" not in fields:
+        return fields, events
+    end, why = fields["state"], fields.get("terminal_reason", "")
+    if (start, end, why) not in states.TRANSITIONS:
+        raise Conflict("wrong_state", f"A case that is {start} can't become {end}.")
+    if end == states.ALLOWED and not any(event.data.get("rule") == 11 for event in change.events):
+        raise Conflict("not_judged", "Only the gate's last rule allows.")
+    if start == states.HELD and end != states.HELD:
+        fields |= _OUT_OF_THE_QUEUE | {"left_hold_at": change.at}
+    if end in states.CLOSED_STATES:
+        fields["closed_at"] = change.at
+        events.append((GATE, TraceEvent("RUN_END", {"state": end, "terminal_reason": why})))
+    return fields, events
+
+
+def _news(case: Case, at: datetime) -> Outbox:
+    told = ("request_id", "state", "judgment", "reason_code", "cycle")
+    data = {name: getattr(case, name) for name in told}
+    data |= {"trace_id": str(case.trace_id), "terminal_reason": case.terminal_reason or None}
+    payload = {"type": "case.left_hold", "timestamp": format_time(at), "data": data}
+    return Outbox(
+        case=case, created_at=at, payload=canonical_json(payload | {"format_version": WEBHOOK_FORMAT})
+    )
+
+
+def commit(*changes: Change) -> list[Entry]:
+    """Apply changes to new or locked cases, inside the caller's write transaction. Returns the new events."""
+    if not connection.in_atomic_block:
+        raise RuntimeError("commit needs a write transaction")
+    batch, entries, news = Batch(), [], []
+    stored: list[tuple[Case, int]] = []
+    changed = {"event_count", "head_hash"}
+    for change in changes:
+        case, old_count = change.case, change.case.event_count
+        fields, events = _complete(change)
+        for name, value in fields.items():
+            setattr(case, name, value)
+        entries += batch.add(case, events, change.at)
+        if old_count:
+            stored.append((case, old_count))
+            changed |= fields.keys()
+        else:
+            insert_row(case)
+        if "left_hold_at" in fields:
+            news.append(_news(case, change.at))
+    if stored and update_rows(stored, changed, guard="event_count") != len(stored):
+        raise Conflict("changed", "The case changed at the same moment. Read it again.")
+    batch.write()
+    insert_rows(news)
+    return entries

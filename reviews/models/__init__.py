@@ -1,0 +1,44 @@
+"""The core tables. Those of a single feature are imported from their own module."""
+
+from reviews.models import (
+    analytics,
+    checkpoints,
+    identities,
+    imports,
+    policies,
+    queue,
+    tallies,
+    throttles,
+    webhooks,
+)
+from reviews.models.accounts import AdminAction, ApiKey, Application, Person, Role
+from reviews.models.cases import Case, CaseText, SourceFinding
+from reviews.models.ledger import Event, EventText, Outbox, PendingSeal
+from reviews.models.workspace import Heartbeat, PolicyVersion, Workspace
+
+__all__ = [
+    "AdminAction",
+    "ApiKey",
+    "Application",
+    "Case",
+    "CaseText",
+    "Event",
+    "EventText",
+    "Heartbeat",
+    "Outbox",
+    "PendingSeal",
+    "Person",
+    "PolicyVersion",
+    "Role",
+    "SourceFinding",
+    "Workspace",
+    "analytics",
+    "checkpoints",
+    "identities",
+    "imports",
+    "policies",
+    "queue",
+    "tallies",
+    "throttles",
+    "webhooks",
+]
