@@ -1,0 +1,1 @@
+"""The review queue: who has which case, what waits, and what a reader is shown."""

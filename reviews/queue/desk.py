@@ -1,0 +1,107 @@
+"""A case before one reader: its passages and doubts, and what the gate would say to their draft."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from gate import reasons
+from gate.decide import Decision
+from gate.facts import Findings
+from gate.observation import parse_observation, with_findings
+from gate.rules.evidence import STATEMENTS, open_doubts, reading_gap
+from gate.rules.weighing import Weighing
+from gate.verdicts import assign_verdicts
+from reviews import clock
+from reviews.ledger.record import Entry, Record
+from reviews.ledger.views import entries_for_person
+from reviews.lifecycle.observe import Draft, decide_alone, draft_observation
+from reviews.lifecycle.second_review import third_reading_decides
+from reviews.models import Person
+
+_STATEMENTS = {
+    reasons.POSSIBLE_DECISION_REQUEST: "It asks for information, not for a decision",
+    reasons.POSSIBLE_CONFLICT: "The passages do not disagree",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    code: str
+    statement: str  # what a person vouches for by settling it
+    found: str  # why it is open; empty when it is not
+    is_ticked: bool
+    is_why_held: bool
+
+    @property
+    def detail(self) -> str:
+        return "" if self.is_why_held else self.found
+
+
+def _weigh(draft: Draft, findings: Findings) -> Weighing:
+    request, policy = draft.request, draft.record.policy
+    facts = with_findings(request, policy, draft.facts, draft.facts.findings | findings)
+    return Weighing(request, policy, facts, assign_verdicts(request, policy.thresholds, facts))
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Pending readings are no part of the facts, so the preview can't give one away."""
+
+    draft: Draft
+
+    @cached_property
+    def untouched(self) -> Weighing:
+        """With the reader's passages and quotes, but before their verdicts."""
+        return _weigh(self.draft, Findings(quotes=self.draft.observation.findings.quotes))
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide_alone(self.draft)
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """Every doubt that this policy lets a person settle, open or not."""
+        findings = self.draft.observation.findings
+        weighing = _weigh(self.draft, replace(findings, settled=frozenset()))
+        found = {doubt.code: doubt.found for doubt in open_doubts(weighing)}
+        if reading_gap(weighing):
+            unstated = STATEMENTS - weighing.facts.findings.settled
+            found |= dict.fromkeys(unstated, "The judge could not check this.")
+        statements = _STATEMENTS | {
+            rule.reason.code: f"Checked: {rule.reason.label}"
+            for rule in weighing.policy.rules
+            if rule.reason.code.startswith("REVIEW.")
+        }
+        why_held = self.draft.record.judgments[-1].words["rationale"]
+        ticked = findings.settled.intersection(found)
+        return [
+            Doubt(code, statement, found.get(code, ""), code in ticked, found.get(code) == why_held)
+            for code, statement in statements.items()
+        ]
+
+    @property
+    def is_third_reading(self) -> bool:
+        return bool(self.draft.record.case.second_reader_id) and not self.draft.observation.evidence
+
+    @property
+    def third_reading_decides(self) -> bool:
+        """For the third reader alone, who sees the other readings."""
+        draft = self.draft
+        return third_reading_decides(draft.record, draft.request, draft.facts, draft.observation.findings)
+
+    @property
+    def changes_nothing(self) -> bool:
+        observation = self.draft.observation
+        stated = observation.findings or observation.evidence or observation.request_evidence
+        return not stated and self.decision.judgment == "HOLD"
+
+
+def open_desk(record: Record, findings: object) -> Desk:
+    """For showing only: it checks neither the case's state nor who is asking."""
+    observation = parse_observation(findings, record.request, record.policy, clock.now(), by_person=True)
+    return Desk(draft_observation(record, observation))
+
+
+def visible_readings(record: Record, person: Person) -> list[Entry]:
+    """The pending readings that this person may see: their own, or all of them for a third reader."""
+    pending = {entry.seq for entry in record.pending}
+    return [e for e in entries_for_person(record, person) if e.seq in pending and "findings" in e.data]

@@ -1,0 +1,25 @@
+"""Figures over very many cases are slow to count and slow to change, so they are kept for a moment."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from typing import TypeVar
+
+from django.core.cache.backends.locmem import LocMemCache
+
+from reviews.models import Person
+
+_T = TypeVar("_T")
+_MANY = 1_000
+_figures = LocMemCache("queue-figures", {"TIMEOUT": 30})
+
+
+def recent_if_large(person: Person, about: object, count: Callable[[], _T], size: Callable[[_T], int]) -> _T:
+    """People who see the same applications share their figures."""
+    scope = sorted(person.applications.values_list("pk", flat=True)) if person.is_limited else None
+    key = sha256(repr((scope, about)).encode()).hexdigest()
+    figures: _T | None = _figures.get(key)
+    if figures is None:
+        figures = count()
+        if size(figures) > _MANY:
+            _figures.set(key, figures)
+    return figures

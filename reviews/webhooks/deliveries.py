@@ -1,0 +1,99 @@
+"""A delivery's life in the database: made from the outbox, claimed, retried, and at last forgotten."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from reviews import clock
+from reviews.database import lock_free_rows, write_transaction
+from reviews.models import Case, Outbox
+from reviews.models.webhooks import Delivery, Endpoint
+from reviews.webhooks.endpoints import new_delivery
+from reviews.webhooks.transport import Outcome
+
+RETRY_FOR = timedelta(days=1)
+KEPT_FOR = timedelta(days=30)
+LEASE = timedelta(seconds=30)
+_SHORTEST_WAIT = timedelta(seconds=2)
+_LONGEST_WAIT = timedelta(hours=1)
+_OUTBOX_BATCH = 500
+
+State = Delivery.State
+
+
+def drain_outbox() -> bool:
+    """Turn news into a delivery for each endpoint of its application. True if more may be waiting."""
+    if not Outbox.objects.exists():
+        return False
+    with write_transaction():
+        news = list(lock_free_rows(Outbox.objects.order_by("pk"))[:_OUTBOX_BATCH])
+        endpoints = defaultdict(list)
+        for pk, application_id in Endpoint.objects.values_list("pk", "application"):
+            endpoints[application_id].append(pk)
+        cases = Case.objects.filter(pk__in=[item.case_id for item in news])
+        owners, now = dict(cases.values_list("pk", "application")), clock.now()
+        Delivery.objects.bulk_create(
+            new_delivery(endpoint_id, item.payload, now, item.case_id)
+            for item in news
+            for endpoint_id in endpoints[owners.get(item.case_id, 0)]
+        )
+        Outbox.objects.filter(pk__in=[item.pk for item in news]).delete()
+    return len(news) == _OUTBOX_BATCH
+
+
+def _due(now: datetime) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(state=State.PENDING, next_attempt_at__lte=now)
+
+
+def endpoints_with_work() -> list[Endpoint]:
+    has_work = Exists(_due(clock.now()).filter(endpoint=OuterRef("pk")))
+    return list(Endpoint.objects.filter(has_work, is_paused=False))
+
+
+def claim(endpoint: Endpoint, limit: int) -> list[Delivery]:
+    now = clock.now()
+    due = _due(now).filter(endpoint=endpoint).order_by("next_attempt_at")
+    with write_transaction():
+        taken = list(lock_free_rows(due)[:limit])
+        Delivery.objects.filter(pk__in=[each.pk for each in taken]).update(next_attempt_at=now + LEASE)
+    for delivery in taken:
+        delivery.next_attempt_at = now + LEASE
+    return taken
+
+
+def _after_failure(failing_since: datetime | None, now: datetime) -> dict[str, object]:
+    """Each wait is half the time spent failing so far, and the last try comes when the day is up."""
+    since = failing_since or now
+    if now - since >= RETRY_FOR:
+        return {"state": State.FAILED}
+    wait = min(max((now - since) / 2, _SHORTEST_WAIT), _LONGEST_WAIT) * random.uniform(0.8, 1)
+    return {"failing_since": since, "next_attempt_at": min(now + wait, since + RETRY_FOR)}
+
+
+def record(claimed: Sequence[Delivery], outcomes: Sequence[Outcome]) -> None:
+    """Deliveries past the last outcome were not tried, and are due again at once."""
+    now = clock.now()
+    alike = defaultdict(list)
+    for delivery, outcome in zip(claimed, outcomes, strict=False):
+        alike[outcome, delivery.failing_since].append(delivery.pk)
+    # A resend, or a worker that took over, has moved `next_attempt_at`, and its word stands.
+    held = Delivery.objects.filter(next_attempt_at=claimed[0].next_attempt_at)
+    with write_transaction():
+        for (outcome, failing_since), ids in alike.items():
+            fields = {"state": State.DELIVERED} if outcome.succeeded else _after_failure(failing_since, now)
+            held.filter(pk__in=ids).update(
+                attempts=F("attempts") + 1, last_attempt_at=now, last_result=outcome.summary[:300], **fields
+            )
+        held.filter(pk__in=[each.pk for each in claimed[len(outcomes) :]]).update(next_attempt_at=now)
+
+
+def forget_old_deliveries() -> None:
+    old = Delivery.objects.filter(created_at__lt=clock.now() - KEPT_FOR).exclude(state=State.PENDING)
+    for _ in range(20):
+        if not (ids := list(old.values_list("pk", flat=True)[:_OUTBOX_BATCH])):
+            return
+        with write_transaction():
+            old.filter(pk__in=ids).delete()
