@@ -1,0 +1,1 @@
+"""Choosing cases, and counting them for the charts."""

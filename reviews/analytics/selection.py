@@ -1,0 +1,178 @@
+"""The filter that charts, case lists and exports share, as it is kept in a URL."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache, cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from gate.errors import InvalidInput
+from gate.fields import clean_text, read_choice
+from reviews import states
+from reviews.access import visible_applications
+from reviews.analytics.dimensions import CASE_EXPRESSIONS, DIMENSIONS, PREVIEW_EXPRESSIONS
+from reviews.analytics.periods import RANGES, read_moment, recent
+from reviews.models import Application, Case, Person, SourceFinding
+from reviews.models.policies import Preview
+from reviews.search import search_cases
+
+# These are no dimensions: they hold users' words or a time, so only the database can apply them.
+LOOKUPS = {
+    "q": "Search",
+    "intent_hint": "Intent hint",
+    "question": "Question group",
+    "rejected_source": "Rejected source",
+    "conflict_source": "Source in conflict",
+    "held_at": "Waiting at",
+}
+# A case can match several values of these, so a further value narrows the selection and does not widen it.
+_ADDING_UP = ("rejected_source", "conflict_source", "held_at")
+_SWITCHES = {"range": tuple(RANGES), "traffic": ("cases", "previews"), "basis": ("latest", "first")}
+_NAMES = (*_SWITCHES, "from", "to", *DIMENSIONS, *LOOKUPS)
+_MOST_VALUES = 250
+OF_CASES_ONLY = tuple(name for name in (*DIMENSIONS, *LOOKUPS) if name not in PREVIEW_EXPRESSIONS)
+
+Narrowing = Mapping[str, str | Iterable[str] | None]
+
+
+def _lookup(cases: QuerySet[Case], name: str, values: Sequence[str]) -> QuerySet[Case]:
+    if name == "q":
+        return search_cases(cases, " ".join(values))
+    if name == "held_at":
+        for moment in (read_moment(value, name) for value in values):
+            cases = cases.filter(Q(state=states.HELD) | Q(left_hold_at__gte=moment), created_at__lt=moment)
+        return cases
+    if name.endswith("_source"):
+        found = SourceFinding.objects.filter(case=OuterRef("pk"), finding=name.removesuffix("_source"))
+        return cases.filter(*(Exists(found.filter(source=value)) for value in values))
+    return (
+        cases.filter(text__question_key__in=values)
+        if name == "question"
+        else cases.filter(intent_hint__in=values)
+    )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Every name must match, and a dimension's values are alternatives. No `viewer` is the command line."""
+
+    viewer: Person | None
+    params: Mapping[str, tuple[str, ...]]
+    range: str
+    start: datetime | None
+    end: datetime | None
+
+    def value(self, name: str) -> str:
+        return self.params.get(name, ("",))[0]
+
+    @property
+    def of_previews(self) -> bool:
+        return self.value("traffic") == "previews"
+
+    @property
+    def has_lookups(self) -> bool:
+        return any(name in self.params for name in LOOKUPS)
+
+    @cached_property
+    def applications(self) -> dict[int, str]:
+        """The names of those that the viewer may see."""
+        visible = visible_applications(self.viewer) if self.viewer else Application.objects.order_by("name")
+        return dict(visible.values_list("pk", "name"))
+
+    @cached_property
+    def wanted(self) -> dict[str, Sequence[Any]]:
+        """The stored values that each dimension may have. This limits a viewer to their applications."""
+        wanted: dict[str, Sequence[Any]] = {n: self.params[n] for n in DIMENSIONS if n in self.params}
+        named = self.params.get("application")
+        if named or (self.viewer and self.viewer.is_limited):
+            wanted["application"] = [
+                pk for pk, name in self.applications.items() if not named or name in named
+            ]
+        return wanted
+
+    def looked_up(self) -> QuerySet[Case]:
+        cases = Case.objects.all()
+        for name in LOOKUPS.keys() & self.params.keys():
+            cases = _lookup(cases, name, self.params[name])
+        return cases
+
+    def _narrow(self, rows: QuerySet[Any], expressions: Mapping[str, Any]) -> QuerySet[Any]:
+        if connection.vendor == "sqlite":
+            # Adding 0 keeps its planner from sorting an application's whole history for each page.
+            expressions = {**expressions, "application": expressions["application"] + 0}
+        for name, values in self.wanted.items():
+            rows = rows.alias(**{f"its_{name}": expressions[name]}).filter(**{f"its_{name}__in": values})
+        rows = rows.filter(created_at__gte=self.start) if self.start else rows
+        return rows.filter(created_at__lt=self.end) if self.end else rows
+
+    def cases(self) -> QuerySet[Case]:
+        return self._narrow(self.looked_up(), CASE_EXPRESSIONS)
+
+    def previews(self) -> QuerySet[Preview]:
+        return self._narrow(Preview.objects.all(), PREVIEW_EXPRESSIONS)
+
+    def rows(self) -> QuerySet[Case] | QuerySet[Preview]:
+        return self.previews() if self.of_previews else self.cases()
+
+    def query(self, changes: Narrowing | None = None) -> str:
+        """The query string of this selection with some names replaced, or dropped where they map to None."""
+        changes = dict(changes or {})
+        for name in _ADDING_UP:
+            if isinstance(added := changes.get(name), str):
+                changes[name] = dict.fromkeys((*self.params.get(name, ()), added))
+        times = ("range", "from", "to")
+        moves_in_time = any(name in changes for name in times)
+        kept = {name: values for name, values in self.params.items() if not (moves_in_time and name in times)}
+        merged = {**kept, **changes}.items()
+        pairs = (
+            (name, v)
+            for name, values in merged
+            if values
+            for v in ([values] if isinstance(values, str) else values)
+        )
+        return "&".join(map(self._encode, pairs))
+
+    @cached_property
+    def _encode(self) -> Callable[[tuple[str, str]], str]:
+        """A page has about a thousand links, made of few distinct parts."""
+        return cache(lambda pair: urlencode([pair], safe=":"))
+
+
+def _read_range(
+    params: dict[str, tuple[str, ...]], default: str
+) -> tuple[str, datetime | None, datetime | None]:
+    name = params.get("range", ("custom" if "from" in params or "to" in params else default,))[0]
+    if name != "custom":
+        params.pop("from", None)
+        params.pop("to", None)
+        return (name, None, None) if name == "all" else (name, *recent(name))
+    start = read_moment(params["from"][0], "from") if "from" in params else None
+    end = read_moment(params["to"][0], "to", through_day=True) if "to" in params else None
+    if start and end and end <= start:
+        raise InvalidInput("to", "must be later than from")
+    return name, start, end
+
+
+def read_selection(
+    given: Mapping[str, Sequence[str]], viewer: Person | None, *, default_range: str = "all"
+) -> Selection:
+    params = {}
+    for name in _NAMES:
+        values = tuple(dict.fromkeys(clean_text(value) for value in given.get(name, ()) if value))
+        if len(values) > _MOST_VALUES:
+            raise InvalidInput(name, f"can have at most {_MOST_VALUES} values")
+        choices = tuple(DIMENSIONS[name].choices) if name in DIMENSIONS else _SWITCHES.get(name)
+        for value in values if choices else ():
+            read_choice(value, name, choices or ())
+        if values:
+            params[name] = values
+    for name in OF_CASES_ONLY if params.get("traffic", ("",))[0] == "previews" else ():
+        if name in params:
+            raise InvalidInput(name, "does not apply to previews")
+    for value in params.get("held_at", ()):
+        read_moment(value, "held_at")
+    return Selection(viewer, params, *_read_range(params, default_range))

@@ -1,0 +1,1 @@
+"""Policy versions, and the means to change them with proof."""

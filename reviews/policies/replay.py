@@ -1,0 +1,100 @@
+"""What a policy would have done to past cases and previews. It reads them, and writes to none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from gate.policy import Policy
+from reviews.models import Case
+from reviews.models.policies import Preview
+from reviews.policies.history import Past, judge_again, load_past, replay_judgment, rows_of
+from reviews.policies.tally import Tally, judgment_of
+
+BATCH = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The judgment to report for a case. With a `gap`, `after` is unknown."""
+
+    subject: Case | Preview
+    cycle: int
+    before: str
+    after: str
+    gap: str
+
+
+def _in_period(source: str, since: datetime | None) -> QuerySet[Any]:
+    return rows_of(source).filter(created_at__gte=since) if since else rows_of(source)
+
+
+def begin_tally(source: str, since: datetime | None) -> tuple[Tally, int]:
+    """An empty tally, and how many rows it will cover."""
+    last_id = rows_of(source).aggregate(last=Max("pk"))["last"] or 0
+    return Tally(last_id), _in_period(source, since).filter(pk__lte=last_id).count()
+
+
+def _findings(past: Past, policy: Policy) -> Iterator[Finding]:
+    """Cycle by cycle, until the policy would have ended the case: what came later would not have happened."""
+    for then in past.judgments:
+        after, gap = replay_judgment(then, past.policy, policy)
+        yield Finding(past.subject, then.cycle, then.reason_code, after, gap)
+        if gap or judgment_of(after) != "HOLD":
+            return
+
+
+def _count(past: Past, policy: Policy, tally: Tally) -> Finding | None:
+    tally.count_arrival(past.subject.created_at.timestamp())
+    if not past.judgments:
+        tally.erased += 1
+        return None
+    findings = list(_findings(past, policy))
+    first, last = findings[0], findings[-1]
+    if last.gap:
+        tally.count_gap(last.gap)
+        return last
+    tally.held_before += judgment_of(first.before) == "HOLD"
+    tally.held_after += judgment_of(first.after) == "HOLD"
+    # A change of judgment matters more than an earlier change of reason alone.
+    changed = [finding for finding in findings if finding.before != finding.after]
+    told = changed[-1] if changed else last
+    tally.count_move(told.before, told.after)
+    return told if changed else None
+
+
+def replay_batch(source: str, policy: Policy, since: datetime | None, tally: Tally) -> list[Finding]:
+    """Replay the next rows into `tally`. It is complete when its cursor reaches `last_id`."""
+    rows = list(_in_period(source, since).filter(pk__gt=tally.cursor, pk__lte=tally.last_id)[:BATCH])
+    findings = [finding for past in load_past(rows) if (finding := _count(past, policy, tally))]
+    tally.cursor = rows[-1].pk if len(rows) == BATCH else tally.last_id
+    return findings
+
+
+def judge_gap(subject: Case | Preview, cycle: int, policy: Policy) -> str:
+    """The reason code once the policy's judge has read the request, or "" if it was erased meanwhile."""
+    then = next(load_past([subject])).at(cycle)
+    return judge_again(then, policy).reason_code if then else ""
+
+
+def caveats(policy: Policy, active: Policy) -> list[str]:
+    """What differs between the two, and is beyond a replay."""
+    differences = {
+        "review.max_open: a case counts as meeting a full queue only where it really did": (
+            policy.review.max_open not in (None, active.review.max_open)
+        ),
+        "review.reviewers: people's findings count as they were recorded": (
+            policy.review.reviewers != active.review.reviewers
+        ),
+        "timeouts: judgments are replayed, and expiries are not": (
+            (policy.hold, policy.allow_timeout) != (active.hold, active.allow_timeout)
+        ),
+        "[thresholds] in full: the language model would be shown other passages than it was": (
+            (policy.judge.kind, policy.judge.mode) == ("llm", "uncertain")
+            and policy.thresholds != active.thresholds
+        ),
+        "[answer]: answers are not checked again, so use a canary": policy.answer != active.answer,
+    }
+    return [f"Replay can't show the change to {what}." for what, differs in differences.items() if differs]
