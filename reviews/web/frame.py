@@ -1,0 +1,53 @@
+"""The frame around every page: navigation for the viewer's role, and the banners."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+
+from reviews.access import ADMINS, ANALYSTS, EVERYONE, REVIEWERS
+from reviews.lifecycle.expire import sweep_is_late
+from reviews.models import Person, Workspace
+
+
+@dataclass(frozen=True)
+class Link:
+    group: str
+    label: str
+    path: str
+    roles: Collection[str]
+    whole_workspace: bool = False
+
+
+NAVIGATION = (
+    Link("Review", "Queue", "/queue/", REVIEWERS),
+    Link("Review", "Spot checks", "/spot-checks/", REVIEWERS),
+    Link("Review", "New request", "/submit/", REVIEWERS),
+    Link("Review", "Import a file", "/imports/", REVIEWERS),
+    Link("Study", "Analytics", "/analytics/", ANALYSTS),
+    Link("Study", "Cases", "/cases/", EVERYONE),
+    Link("Study", "Error rates", "/error-rates/", ANALYSTS),
+    Link("Study", "Compare", "/compare/", ANALYSTS),
+    Link("Control", "Policy", "/policy/", ADMINS, whole_workspace=True),
+    Link("Control", "Manual holds", "/admin/holds/", ADMINS),
+    Link("Control", "People", "/admin/people/", ADMINS, whole_workspace=True),
+    Link("Control", "Applications", "/admin/applications/", ADMINS),
+    Link("Control", "Webhooks", "/admin/webhooks/", ADMINS),
+    Link("Control", "Compliance", "/admin/compliance/", ADMINS, whole_workspace=True),
+    Link("Control", "Admin log", "/admin/log/", ADMINS, whole_workspace=True),
+)
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    """The banners are functions, so that a fragment, which has no frame, runs no query for them."""
+    role, limited = (
+        (request.user.role, request.user.is_limited) if isinstance(request.user, Person) else ("", True)
+    )
+    links = [link for link in NAVIGATION if role in link.roles and not (limited and link.whole_workspace)]
+    return {
+        "navigation": links,
+        "current_link": next((link for link in links if request.path.startswith(link.path)), None),
+        "sweep_is_late": sweep_is_late,
+        "is_sample_workspace": Workspace.objects.filter(is_sample=True).exists,
+    }

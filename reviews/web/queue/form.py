@@ -1,0 +1,102 @@
+"""A reader's unsent work on a case, as the review page's form carries it."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from django.http import QueryDict
+
+from gate.errors import InvalidInput
+from gate.fields import clean_text, load_json, read_list, read_mapping, read_text
+from gate.request import MAX_PASSAGE_CHARS, MAX_PASSAGES, Request, parse_passages
+
+_TEXTS = (
+    "note",
+    "decline_note",
+    "close_note",
+    "hand_note",
+    "comment",
+    "wanted",
+    "text",
+    "source",
+    "metadata",
+)
+_ADDED_FIELDS = ("evidence_id", "text", "source", "metadata")
+
+
+def _damaged(name: str) -> InvalidInput:
+    return InvalidInput(name, "is damaged. Reload the page")
+
+
+def _read_verdict(value: str) -> tuple[str, str]:
+    match load_json(value, "verdict"):
+        case [str(evidence_id), str(verdict)]:
+            return evidence_id, verdict
+    raise _damaged("verdict")
+
+
+def verdict_value(evidence_id: str, verdict: str) -> str:
+    """An id may hold any character, and forms rewrite line breaks, so it travels as JSON."""
+    return json.dumps([evidence_id, verdict])
+
+
+@dataclass(frozen=True)
+class ReviewForm:
+    cycle: int
+    verdicts: dict[str, str] = field(default_factory=dict)
+    quotes: dict[str, Any] = field(default_factory=dict)
+    settle: tuple[str, ...] = ()
+    added: tuple[dict[str, Any], ...] = ()
+    texts: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, posted: QueryDict) -> "ReviewForm":
+        cycle, quotes = posted.get("cycle", "")[:9], load_json(posted.get("quotes") or "{}", "quotes")
+        if not cycle.isdecimal() or not isinstance(quotes, dict):
+            raise _damaged("form")
+        added = read_list(load_json(posted.get("added") or "[]", "added"), "added", MAX_PASSAGES)
+        chosen = [posted.get(name, "") for name in posted if name.startswith("verdict-")]
+        return cls(
+            cycle=int(cycle),
+            verdicts=dict(map(_read_verdict, filter(None, chosen))),
+            quotes=quotes,
+            settle=tuple(posted.getlist("settle")),
+            added=tuple(read_mapping(item, "added", _ADDED_FIELDS) for item in added),
+            texts={name: clean_text(posted.get(name, "")).replace("\r\n", "\n") for name in _TEXTS},
+        )
+
+    def findings(self) -> dict[str, Any]:
+        """As the API takes them."""
+        stated = {"verdicts": self.verdicts, "quotes": self.quotes, "settle": self.settle}
+        return {"cycle": self.cycle, "evidence": self.added, **stated}
+
+    def with_texts(self, **texts: str) -> "ReviewForm":
+        return replace(self, texts=self.texts | texts)
+
+    def at_cycle(self, cycle: int) -> "ReviewForm":
+        """For a case that has changed: what was typed stays, and the findings must be made again."""
+        unnamed = tuple({k: v for k, v in item.items() if k != "evidence_id"} for item in self.added)
+        return ReviewForm(cycle, added=unnamed, texts=self.texts)
+
+    def with_typed_passage(self, request: Request) -> "ReviewForm":
+        passage: dict[str, Any] = {
+            "text": read_text(self.texts["text"], "text", MAX_PASSAGE_CHARS, blank=False).strip(),
+            "source": read_text(self.texts["source"], "source", 2000, blank=False).strip(),
+        }
+        if self.texts["metadata"].strip():
+            passage["metadata"] = load_json(self.texts["metadata"], "metadata")
+        added = parse_passages([*self.added, passage], existing=request.evidence)
+        # Nothing that was settled about the passages holds for one that is new.
+        fresh = replace(self, added=tuple(item.to_dict() for item in added), settle=())
+        return fresh.with_texts(text="", source="", metadata="")
+
+    def with_quote(self, evidence_id: str, quote: str | None) -> "ReviewForm":
+        others = {key: value for key, value in self.quotes.items() if key != evidence_id}
+        return replace(self, quotes=others | ({evidence_id: quote} if quote else {}))
+
+    def without_added(self, index: int, evidence_id: str) -> "ReviewForm":
+        return replace(
+            self.with_quote(evidence_id, None),
+            added=tuple(item for i, item in enumerate(self.added) if i != index),
+            verdicts={key: value for key, value in self.verdicts.items() if key != evidence_id},
+        )

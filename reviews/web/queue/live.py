@@ -1,0 +1,57 @@
+"""What an open review page asks in the background: the gate's answer to the draft, and the lease."""
+
+import uuid
+
+from django.http import JsonResponse
+from django.template.loader import render_to_string
+
+from gate.fields import read_choice
+from reviews.access import REVIEWERS, case_for_person
+from reviews.errors import Refused
+from reviews.ledger.record import load_record
+from reviews.lifecycle.guards import require_cycle
+from reviews.lifecycle.observe import draft_review
+from reviews.models import Case, Person
+from reviews.queue.claims import claim_case, leave_case, renew_claim
+from reviews.queue.desk import Desk
+from reviews.queue.happenings import latest_change, obstacle
+from reviews.web.pages import PageRequest, page
+from reviews.web.queue.form import ReviewForm
+from reviews.web.queue.screen import outcome_context
+
+
+def _moved_on(case: Case, person: Person, refusal: Refused) -> JsonResponse:
+    record = load_record(case_for_person(person, case.trace_id))
+    changed = latest_change(record, person) if refusal.code == "stale_cycle" else str(refusal)
+    return JsonResponse({"code": refusal.code, "problem": obstacle(record, person) or changed}, status=409)
+
+
+@page(REVIEWERS, "POST")
+def preview(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
+    case = case_for_person(request.user, trace_id)
+    findings = ReviewForm.parse(request.POST).findings()
+    try:
+        desk = Desk(draft_review(case=case, person=request.user, data=findings))
+    except Refused as refusal:
+        return _moved_on(case, request.user, refusal)
+    parts = {
+        part: render_to_string(f"queue/outcome.html#{part}", outcome_context(desk))
+        for part in ("outcome", "gist")
+    }
+    doubts = {doubt.code: doubt.detail for doubt in desk.doubts if doubt.found}
+    return JsonResponse({"parts": parts, "doubts": doubts})
+
+
+@page(REVIEWERS, "POST")
+def lease(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
+    person, case = request.user, case_for_person(request.user, trace_id)
+    wish = read_choice(request.POST.get("wish"), "wish", ("claim", "renew", "leave"))
+    try:
+        if wish == "leave":
+            leave_case(case=case, person=person)
+            return JsonResponse({})
+        (claim_case if wish == "claim" else renew_claim)(case=case, person=person)
+        require_cycle(case, ReviewForm.parse(request.POST).cycle)
+    except Refused as refusal:
+        return _moved_on(case, person, refusal)
+    return JsonResponse({})

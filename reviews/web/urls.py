@@ -1,0 +1,20 @@
+from django.urls import include, path
+
+_AREAS = (
+    "health",
+    "metrics",
+    "sign_in",
+    "submit",
+    "imports",
+    "compare",
+    "queue.urls",
+    "cases.urls",
+    "analytics.urls",
+    "quality.urls",
+    "policy.urls",
+    "admin.urls",
+    "webhooks.urls",
+    "ledger.urls",
+)
+
+urlpatterns = [path("", include(f"reviews.web.{area}")) for area in _AREAS]

@@ -1,0 +1,33 @@
+// Unsent work, kept in this browser for its author, so that a reload or a new sign-in loses none of it.
+const PREFIX = "stopfirst.draft.";
+const FORMAT = 1;
+const KEPT_MS = 24 * 60 * 60 * 1000;
+const NOT_WORK = ["csrfmiddlewaretoken", "selected", "to"];
+
+const keyOf = (person, traceId) => `${PREFIX}${person}.${traceId}`;
+
+function read(key) {
+  try {
+    const draft = JSON.parse(localStorage.getItem(key));
+    if (draft?.format === FORMAT && Date.now() - draft.at < KEPT_MS) return draft.fields;
+  } catch {
+    // A damaged draft is dropped like an old one.
+  }
+  localStorage.removeItem(key);
+  return null;
+}
+
+export const loadDraft = ({ dataset }) => read(keyOf(dataset.person, dataset.case));
+export const forgetDraft = (person, traceId) => localStorage.removeItem(keyOf(person, traceId));
+
+export function saveDraft(form) {
+  const fields = [...new FormData(form)].filter(([name, value]) => !NOT_WORK.includes(name) && !["", "[]", "{}"].includes(value));
+  if (fields.every(([name]) => name === "cycle")) return forgetDraft(form.dataset.person, form.dataset.case);
+  try {
+    localStorage.setItem(keyOf(form.dataset.person, form.dataset.case), JSON.stringify({ format: FORMAT, at: Date.now(), fields }));
+  } catch {
+    stopfirst.notify("This browser has no room for your draft, so a reload would lose it.", "warning");
+  }
+}
+
+for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) read(key);
