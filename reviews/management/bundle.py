@@ -1,0 +1,24 @@
+"""Write one case, its policy and the proof of its seal to standard output, for `stopfirst verify-bundle`."""
+
+import argparse
+import sys
+
+from gate.errors import InvalidInput
+from gate.fields import clean_text
+from reviews.access import COMMAND_LINE, case_of_application
+from reviews.ledger.bundle import export_bundle
+from reviews.models import Application
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("request_id", metavar="REQUEST_ID")
+    parser.add_argument("--app", required=True, metavar="NAME", help="the application that sent the request")
+
+
+def run(args: argparse.Namespace) -> int:
+    application = Application.objects.filter(name=clean_text(args.app)).first()
+    if not application:
+        raise InvalidInput("--app", f"there is no application named {args.app}")
+    case = case_of_application(application, args.request_id)
+    sys.stdout.buffer.write(f"{export_bundle(case=case, actor=COMMAND_LINE)}\n".encode())
+    return 0

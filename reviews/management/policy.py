@@ -1,0 +1,100 @@
+import argparse
+from typing import Any
+
+from gate.durations import read_duration
+from gate.fields import read_count
+from gate.phrases import count_of
+from gate.policy import read_policy_file
+from reviews import clock
+from reviews.access import COMMAND_LINE
+from reviews.management import console
+from reviews.policies.replay_report import replay_now
+from reviews.policies.versions import activate_version, store_version
+
+_FILE_HELP = "a TOML policy; - for standard input"
+_LISTED = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    activate = actions.add_parser(
+        "activate", help="store a policy version and activate it, in running servers too"
+    )
+    activate.add_argument("file", metavar="FILE", help=_FILE_HELP)
+    activate.add_argument("--note", default="", help="why, for the list of versions")
+    activate.set_defaults(action=_activate)
+
+    replay = actions.add_parser("replay", help="show what a policy would have changed; stores nothing")
+    replay.add_argument("file", metavar="FILE", help=_FILE_HELP)
+    replay.add_argument("--json", action="store_true", help="print one JSON object, with every changed case")
+    replay.add_argument("--last", metavar="DURATION", help="only requests this recent, such as 30d")
+    replay.add_argument(
+        "--sample",
+        type=int,
+        default=0,
+        metavar="N",
+        help="run the policy's judge on N random requests that lack the signals it needs",
+    )
+    replay.set_defaults(action=_replay)
+
+
+def _activate(args: argparse.Namespace) -> int:
+    version = store_version(text=read_policy_file(args.file).text, actor=COMMAND_LINE, note=args.note)
+    activate_version(version=version, actor=COMMAND_LINE)
+    print(f"Policy {version.label} is active.")
+    return 0
+
+
+def _print_rows(title: str, rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        return
+    print()
+    keys = ("request_id", "application", "from_reason_code", "to_reason_code")
+    listed = ([row[key] for key in keys] for row in rows[:_LISTED])
+    console.print_table(("Request", "Application", "Was", "Would be"), listed, title=title)
+    if len(rows) > _LISTED:
+        print(f"and {len(rows) - _LISTED:,} more. --json lists them all.")
+
+
+def _print_result(noun: str, result: dict[str, Any]) -> None:
+    replayed = result["total"] - result["not_replayable"] - result["needs_signals"]
+    print(f"{result['changed']:,} of {count_of(replayed, f'replayed {noun}')} would change.")
+    if result["not_replayable"]:
+        print(f"Not replayable, because erased: {result['not_replayable']:,}.")
+    if result["needs_signals"]:
+        causes = ", ".join(f"{gap.replace('_', ' ')}: {n:,}" for gap, n in result["missing_signals"].items())
+        print(f"Lacking signals that were never recorded: {result['needs_signals']:,} ({causes}).")
+        if not result["sample"]:
+            print("To run the policy's judge on some of them, add --sample 100.")
+    if replayed:
+        load, table = result["review_load"], result["judgments"]
+        print(
+            f"Held on arrival: {load['held_before']:,} before, {load['held_after']:,} after "
+            f"({load['per_day_before']:,} and {load['per_day_after']:,} a day).\n"
+        )
+        headings = ("Was", *(f"Would be {judgment}" for judgment in table["ALLOW"]))
+        console.print_table(headings, ([before, *row.values()] for before, row in table.items()))
+    _print_rows(f"Changed {noun}s", result["cases"])
+    _print_rows("The sample, judged again", result["sample"])
+
+
+def _replay(args: argparse.Namespace) -> int:
+    policy = read_policy_file(args.file)
+    since = clock.now() - read_duration(args.last, "--last") if args.last else None
+    sample = read_count(args.sample, "--sample", 0, 10**6)
+    with console.progress("Replaying") as report:
+        result = replay_now(policy, since=since, sample=sample, report=report)
+    if args.json:
+        console.print_json(result)
+        return 0
+    _print_result("case", result)
+    if result["previews"]["total"]:
+        print()
+        _print_result("preview", result["previews"])
+    for caveat in result["notes"]:
+        console.note(caveat)
+    return 0
+
+
+def run(args: argparse.Namespace) -> int:
+    return int(args.action(args))

@@ -1,0 +1,19 @@
+"""Tell the workers when to look for work. A second beat is harmless, and keeps deadlines met if one dies."""
+
+import argparse
+
+from reviews.management.console import note
+from stopfirst_site.background import beat_thread, require_redis
+from stopfirst_site.preparation import prepare_to_run
+from stopfirst_site.threads import supervise
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has no options."""
+
+
+def run(args: argparse.Namespace) -> int:
+    require_redis()
+    prepare_to_run()
+    note("Beat is running.")
+    return supervise([beat_thread()])

@@ -1,0 +1,1 @@
+"""The sample workspace of `stopfirst demo`. All of its text is invented."""
