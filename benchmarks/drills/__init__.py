@@ -1,0 +1,1 @@
+"""Fault drills on real processes of their own, on loopback."""
