@@ -1,0 +1,19 @@
+"""One case of each everyday kind, through the whole gate."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.judges.asking import ask
+
+_LINES = (
+    (Path(__file__).parents[2] / "benchmarks/data/everyday.jsonl").read_text(encoding="utf-8").splitlines()
+)
+
+
+@pytest.mark.parametrize("row", [json.loads(line) for line in _LINES], ids=lambda row: row["id"])
+def test_everyday_case(either_policy, row):
+    decision = ask(either_policy, row["user_query"], *row["evidence"])
+    assert decision.facts.failure is None
+    assert {decision.judgment, decision.reason_code} & set(row["label"]), decision.rationale

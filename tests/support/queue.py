@@ -1,0 +1,41 @@
+"""Acting on held cases as a reviewer does, through the pages' form or the operations."""
+
+import json
+
+from reviews.ledger.record import load_record
+from reviews.lifecycle.observe import review_case
+from reviews.models import Case
+from tests.support.fixtures import signed_in
+
+
+def fresh(case):
+    return Case.objects.get(pk=case.pk)
+
+
+def events(case, *names):
+    return load_record(fresh(case)).named(*names)
+
+
+def review(case, person, **findings):
+    """Gives the case as it then stands."""
+    case = fresh(case)
+    return review_case(case=case, person=person, data={"cycle": case.cycle, **findings}).case
+
+
+def page_of(case):
+    return f"/queue/{case.trace_id}/"
+
+
+def form_data(case, verdicts=None, **fields):
+    chosen = {f"verdict-{n}": json.dumps(pair) for n, pair in enumerate((verdicts or {}).items(), 1)}
+    return {"cycle": case.cycle, **chosen, **fields}
+
+
+def act(person, case, action, verdicts=None, query="", **fields):
+    """Press one of the review page's buttons, on a page that shows `case` as given."""
+    data = form_data(case, verdicts, action=action, **fields)
+    return signed_in(person).post(page_of(case) + query, data, headers={"HX-Request": "true"})
+
+
+def preview(person, case, verdicts=None, **fields):
+    return signed_in(person).post(f"{page_of(case)}preview/", form_data(case, verdicts, **fields))
