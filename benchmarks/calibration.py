@@ -17,13 +17,13 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks.harness import report
+from gate.decision.facts import record_facts, restore_facts
 from gate.evaluation.calibration import Calibration, Example, Levels, calibrate
 from gate.evaluation.labels import ANSWERABLE, read_label
 from gate.evaluation.rates import Rate, rate_of
-from gate.facts import record_facts, restore_facts
 from gate.files import RowError, UserFile, read_requests
-from gate.gather import gather_facts
 from gate.judges import load_judge, warm_up
+from gate.judging.gather import gather_facts
 from gate.policy import Policy, starter_policy
 from reviews.management.console import progress
 

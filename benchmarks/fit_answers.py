@@ -28,7 +28,7 @@ from gate.judges.budget import Budget, Memory
 from gate.judges.close_reading import Finding
 from gate.judges.fitted import Formula, shipped_weights
 from gate.judges.reader import ReaderJudge, subject_of
-from gate.judges.settings import Thresholds
+from gate.policy.judge_settings import Thresholds
 
 PUBLIC_SETS = ("squad2", "clapnq", "govrules")
 WRONG_ALLOW, WRONG_STOP = 0.043, 0.049  # a little inside the targets, which unseen rows must meet

@@ -17,7 +17,7 @@ from gate.evaluation.rates import rate_of
 from gate.inference.tasks import embed
 from gate.judges.decision_requests import detect, features_of, with_meaning
 from gate.judges.fitted import Formula
-from gate.judges.settings import Thresholds
+from gate.policy.judge_settings import Thresholds
 
 _PUBLIC_FOLDS_FITTED = 2
 _SMALLEST_WEIGHT = 0.1

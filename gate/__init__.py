@@ -1,7 +1,7 @@
 """Stop-First's judgment as a library. Importing it needs only the standard library."""
 
-from gate.boundary import BoundaryResult, boundary_gate
-from gate.decide import Decision
+from gate.decision.boundary import BoundaryResult, boundary_gate
+from gate.decision.decide import Decision
 from gate.errors import InvalidInput, JudgeBusy, JudgeError
 from gate.judging import judge_request
 from gate.policy import Policy, parse_policy

@@ -1,9 +1,9 @@
 """`python -m gate`: a traced STOP and a traced ALLOW on sample data, with nothing installed."""
 
+from gate.decision.trace import judgment_events, opening_events
 from gate.judging import judge_request
 from gate.policy import parse_policy
 from gate.request import parse_request
-from gate.trace import judgment_events, opening_events
 
 _POLICY = '[hold]\ntimeout = "24h"\n[judge]\nkind = "lexical"\n'
 _QUESTION = "How many days of parental leave do employees get?"

@@ -24,7 +24,11 @@ def _misspellings() -> Iterator[CheckMessage]:
             and (short := name.removeprefix("STOPFIRST_")) not in environment.NAMES
         ):
             close = get_close_matches(short, environment.NAMES, n=1)
-            hint = f"Did you mean STOPFIRST_{close[0]}?" if close else "docs/settings.md lists the settings."
+            hint = (
+                f"Did you mean STOPFIRST_{close[0]}?"
+                if close
+                else "docs/reference/settings.md lists the settings."
+            )
             yield Caution(f"{name} is not a setting, so it is ignored.", hint=hint, id="stopfirst.W001")
 
 

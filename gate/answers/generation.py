@@ -8,7 +8,7 @@ from gate.answers.final_judge import judge_answer
 from gate.answers.packet import SCHEMA_VERSION, build_packet
 from gate.answers.result import AnswerResult, failure
 from gate.errors import JudgeBusy, JudgeError
-from gate.judges.chat import ask_model
+from gate.judges.llm.chat import ask_model
 from gate.policy import Policy
 from gate.request import Passage
 

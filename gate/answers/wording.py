@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from gate.caches import holds_text
+from gate.text.caches import holds_text
 from gate.text.terms import STOP_WORDS, stem, words
 from gate.text.units import NUMBER_WORDS
 

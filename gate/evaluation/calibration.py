@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from gate.decide import decide
+from gate.decision.decide import decide
+from gate.decision.facts import Facts
 from gate.evaluation.calibration_bounds import (
     chance_of_at_most,
     fewest_labels,
@@ -19,7 +20,6 @@ from gate.evaluation.calibration_bounds import (
     shows,
     upper_bound,
 )
-from gate.facts import Facts
 from gate.policy import Policy
 from gate.request import Request
 

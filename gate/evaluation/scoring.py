@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from gate import reasons
-from gate.decide import Decision
+from gate.decision.decide import Decision
 from gate.evaluation import labels
 from gate.evaluation.rates import Rate, mean_rate, rate_of
+from gate.policy import reasons
 from gate.request import Request
 
 SUFFICIENCY_FIGURES = ("wrong_allow", "wrong_stop", "held")

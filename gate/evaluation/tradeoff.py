@@ -4,11 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gate.decide import decide
+from gate.decision.decide import decide
 from gate.evaluation.scoring import Figures, Scored, mean_figures
 from gate.judges.fitted import sigmoid
-from gate.judges.settings import Thresholds
 from gate.policy import Policy
+from gate.policy.judge_settings import Thresholds
 
 _STEPS = (-1, -0.7, -0.35, 0, 0.35, 0.7, 1.2, 2)
 

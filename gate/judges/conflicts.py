@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, takewhile
 
+from gate.decision.readings import Disagreement, PassageReading
 from gate.judges.contrasts import options_named, rival_options
 from gate.judges.opposites import are_opposites, denies_in_other_words, give_other_contacts
-from gate.judges.protocol import Disagreement, PassageReading
 from gate.judges.question import Question, read_question
 from gate.judges.value_roles import differ_in_period, unasked_role
 from gate.request import Passage

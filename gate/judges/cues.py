@@ -2,7 +2,7 @@
 
 import re
 
-from gate.judges.protocol import Span
+from gate.decision.readings import Span
 from gate.judges.question import Question
 from gate.judges.windows import Outline
 from gate.text.terms import content_terms

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
+from gate.decision.readings import PassageReading, Signals, Span
 from gate.judges import cues
-from gate.judges.protocol import PassageReading, Signals, Span
 from gate.judges.scope import Subject
 from gate.judges.windows import Outline
 from gate.request import Passage

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from gate.decision.readings import PassageReading, Reading, Screening, Signals
 from gate.judges import decision_requests
 from gate.judges.conflicts import compare_claims, rival_claims
 from gate.judges.findings import reading_of, too_fragmented, unread
 from gate.judges.fitted import Weights, shipped_weights, source_revision
-from gate.judges.protocol import PassageReading, Reading, Screening, Signals
 from gate.judges.question import Question, read_question
 from gate.judges.scope import Subject
 from gate.judges.windows import Outline

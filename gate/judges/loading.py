@@ -6,7 +6,7 @@ from gate.errors import JudgeBusy, JudgeError
 from gate.judges.lexical import LexicalJudge
 from gate.judges.plugin import PluginJudge
 from gate.judges.protocol import Judge
-from gate.judges.settings import JudgeSettings, Thresholds
+from gate.policy.judge_settings import JudgeSettings, Thresholds
 
 
 @lru_cache(maxsize=32)
@@ -17,7 +17,7 @@ def load_judge(settings: JudgeSettings, thresholds: Thresholds) -> Judge:
     if settings.kind == "reader":
         return _shared_reader()
     if settings.kind == "llm":
-        from gate.judges.llm import LlmJudge  # needs httpx
+        from gate.judges.llm.judge import LlmJudge  # needs httpx
 
         return LlmJudge(settings, thresholds, _shared_reader() if settings.mode == "uncertain" else None)
     return PluginJudge(settings.kind, settings.timeout)

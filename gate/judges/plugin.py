@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import cast
 
+from gate.decision.readings import Reading, Screening
 from gate.errors import JudgeError
 from gate.judges.deadline import Deadline
-from gate.judges.protocol import Judge, Reading, Screening
+from gate.judges.protocol import Judge
 from gate.request import Passage
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
-from gate.caches import on_erasure
+from gate.decision.readings import PassageReading, Reading, Screening
 from gate.inference import tasks
 from gate.inference.catalog import EMBEDDER, ENTAILMENT, LARGE_READER, READER, RERANKER
 from gate.inference.sessions import load
@@ -17,12 +17,12 @@ from gate.judges.conflicts import rival_claims
 from gate.judges.corrections import answers_the_asker, gives_the_quantity, is_word_for_word, most_deserved
 from gate.judges.findings import reading_of, too_fragmented, unread
 from gate.judges.fitted import Weights, shipped_weights, sigmoid, source_revision
-from gate.judges.protocol import PassageReading, Reading, Screening
 from gate.judges.question import Question, read_question
 from gate.judges.rivals import weigh_claims
 from gate.judges.scope import Subject
 from gate.judges.windows import Outline, Window
 from gate.request import Passage
+from gate.text.caches import on_erasure
 from gate.text.language import is_english
 
 MODELS = (EMBEDDER, RERANKER, READER, LARGE_READER, ENTAILMENT)

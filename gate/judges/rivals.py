@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from gate.decision.readings import Disagreement
 from gate.judges.budget import Budget, OutOfBudget
 from gate.judges.conflicts import (
     PLAIN,
@@ -17,7 +18,6 @@ from gate.judges.conflicts import (
     values_agree,
 )
 from gate.judges.fitted import Features, Weights, log_odds, sigmoid
-from gate.judges.protocol import Disagreement
 from gate.judges.statements import as_statement
 from gate.text.names import find_initials, spelt_out
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gate.judges.protocol import Span
+from gate.decision.readings import Span
 from gate.judges.question import Question
 from gate.text.layout import Line, read_lines
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import filterfalse
 
-from gate.caches import holds_text
+from gate.text.caches import holds_text
 
 
 def word_set(listing: str) -> frozenset[str]:

@@ -8,8 +8,8 @@ from typing import Any
 from django.db import models
 from django.db.models import F, Q, Value, When
 
-from gate import reasons
 from gate.errors import FAIL_CLASSES
+from gate.policy import reasons
 from gate.request import ROUTE_REASONS
 from reviews import states
 

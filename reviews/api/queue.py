@@ -5,10 +5,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Router
 
-from gate.admission import without_forbidden_text
+from gate.decision.admission import without_forbidden_text
+from gate.decision.verdicts import VERDICTS
 from gate.fields import format_time, read_mapping
-from gate.observation import MAX_NOTE_CHARS
-from gate.verdicts import VERDICTS
+from gate.request.observation import MAX_NOTE_CHARS
 from reviews import clock
 from reviews.access import REVIEWERS, case_for_person, require_role
 from reviews.api import schemas

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gate import request as shape
-from gate.verdicts import VERDICTS
+from gate.decision.verdicts import VERDICTS
 from reviews import states
 
 Schema = dict[str, Any]

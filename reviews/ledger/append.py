@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from gate.decision.trace import TraceEvent
 from gate.fields import format_time
-from gate.trace import TraceEvent
 from reviews.errors import Conflict
 from reviews.ledger.chain import LEDGER_FORMAT, canonical_json, digest_words, hash_event
 from reviews.ledger.record import Entry

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from gate.facts import Facts, restore_facts
+from gate.decision.facts import Facts, restore_facts
 from gate.policy import Policy
 from gate.request import Request, restore_request
 from reviews.errors import Conflict

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gate.fields import format_time
-from gate.reasons import POST_ANSWER, START_AGAIN, Guidance
+from gate.policy.reasons import POST_ANSWER, START_AGAIN, Guidance
 from reviews import states
 from reviews.access import actor_of
 from reviews.ledger.append import standing_of

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from gate import reasons
 from gate.answers import AnswerResult
 from gate.answers.support import revision
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
+from gate.policy import reasons
 from reviews import clock, states
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit, locked

@@ -1,7 +1,7 @@
 """The ways that someone ends a case by hand. None of them can allow."""
 
-from gate import reasons
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
+from gate.policy import reasons
 from reviews import clock, states
 from reviews.access import ADMINS, REVIEWERS, actor_of, require_role
 from reviews.ledger.admin_log import log_admin_action

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
 from reviews import clock, states
 from reviews.access import REVIEWERS, actor_of, require_role
 from reviews.ledger.record import load_records

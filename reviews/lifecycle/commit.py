@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db import connection
 
+from gate.decision.trace import TraceEvent
 from gate.fields import format_time
-from gate.trace import TraceEvent
 from reviews import states
 from reviews.access import GATE
 from reviews.database import write_transaction

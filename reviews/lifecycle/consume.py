@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from gate.admission import prohibition
 from gate.answers.packet import build_packet
+from gate.decision.admission import prohibition
+from gate.decision.trace import TraceEvent
 from gate.fields import read_choice, read_mapping, read_text
 from gate.request import Passage
-from gate.trace import TraceEvent
 from reviews import clock, states
 from reviews.access import actor_of
 from reviews.errors import Conflict

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from django.db import DatabaseError, InterfaceError, connection
 
-from gate.caches import forget_texts
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
+from gate.text.caches import forget_texts
 from reviews import clock
 from reviews.access import ADMINS, actor_of, require_role
 from reviews.compliance.stray_copies import erase_from_uploads

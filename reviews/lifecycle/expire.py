@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
 from reviews import clock, states
 from reviews.access import BEAT
 from reviews.database import DATABASE_DOWN, lock_free_rows, write_transaction

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from gate.fields import format_time, read_text
-from gate.observation import MAX_NOTE_CHARS
+from gate.request.observation import MAX_NOTE_CHARS
 from reviews.errors import Conflict
 from reviews.models import Case, Person
 

@@ -3,12 +3,11 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from gate import reasons
-from gate.decide import Decision
-from gate.policy import Policy
+from gate.decision.decide import Decision
+from gate.decision.rules.weighing import Weighing
+from gate.decision.trace import TraceEvent
+from gate.policy import Policy, reasons
 from gate.request import Request
-from gate.rules.weighing import Weighing
-from gate.trace import TraceEvent
 from reviews import states
 from reviews.models import Case, SourceFinding
 from reviews.rows import insert_rows

@@ -7,22 +7,22 @@ from hashlib import sha256
 
 from django.core.cache.backends.locmem import LocMemCache
 
-from gate.admission import without_forbidden_text
-from gate.caches import on_erasure
-from gate.decide import Decision, decide
+from gate.decision.admission import without_forbidden_text
+from gate.decision.decide import Decision, decide
+from gate.decision.facts import Facts
+from gate.decision.trace import TraceEvent, judgment_events
+from gate.decision.verdicts import judges_verdict
 from gate.errors import InvalidInput
-from gate.facts import Facts
-from gate.gather import gather_facts
-from gate.observation import (
+from gate.judging.gather import gather_facts
+from gate.request import Passage, Request
+from gate.request.observation import (
     Observation,
     parse_observation,
     read_cycle,
     reopened_by_new_passages,
     with_findings,
 )
-from gate.request import Passage, Request
-from gate.trace import TraceEvent, judgment_events
-from gate.verdicts import judges_verdict
+from gate.text.caches import on_erasure
 from reviews import clock, states
 from reviews.access import REVIEWERS, actor_of, require_role
 from reviews.database import release_connection

@@ -1,9 +1,9 @@
 """What an application says that it told the asker. It is kept, and never checked or served as an answer."""
 
 from gate.answers.contract import MAX_PROSE_CHARS
+from gate.decision.trace import TraceEvent
 from gate.fields import read_mapping, read_text
 from gate.request import MAX_NAME_CHARS
-from gate.trace import TraceEvent
 from reviews import clock
 from reviews.access import actor_of
 from reviews.errors import Conflict

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 
 from gate.errors import JudgeBusy
-from gate.observation import Observation
+from gate.request.observation import Observation
 from reviews import clock
 from reviews.access import BEAT
 from reviews.database import write_transaction

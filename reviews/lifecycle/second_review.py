@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gate.decide import decide
-from gate.facts import Facts, Findings
-from gate.observation import Observation, with_findings
-from gate.reasons import judgment_of
+from gate.decision.decide import decide
+from gate.decision.facts import Facts, Findings
+from gate.policy.reasons import judgment_of
 from gate.request import Request
+from gate.request.observation import Observation, with_findings
 from reviews.access import actor_of
 from reviews.errors import Conflict, Forbidden
 from reviews.ledger.record import Record, load_record

@@ -6,12 +6,12 @@ from hashlib import sha256
 
 from django.db import IntegrityError
 
-from gate.decide import Decision, decide
-from gate.gather import gather_facts
+from gate.decision.decide import Decision, decide
+from gate.decision.trace import judgment_events, opening_events
+from gate.judging.gather import gather_facts
 from gate.policy import Policy
 from gate.request import Request
 from gate.text.terms import content_terms
-from gate.trace import judgment_events, opening_events
 from reviews import clock, states
 from reviews.access import actor_of
 from reviews.database import release_connection, write_transaction

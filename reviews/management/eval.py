@@ -10,9 +10,9 @@ from gate.evaluation.report import Report, build_report
 from gate.evaluation.scoring import SUFFICIENCY_FIGURES, Scored, reason_counts
 from gate.files import RowError, read_requests
 from gate.judges import load_judge, warm_up
-from gate.phrases import excerpt
 from gate.policy import read_policy_file, starter_policy
 from gate.request import Request
+from gate.text.phrases import excerpt
 from reviews.management import console
 
 _TITLES = {

@@ -1,10 +1,10 @@
 import argparse
 from typing import Any
 
-from gate.durations import read_duration
 from gate.fields import read_count
-from gate.phrases import count_of
 from gate.policy import read_policy_file
+from gate.policy.durations import read_duration
+from gate.text.phrases import count_of
 from reviews import clock
 from reviews.access import COMMAND_LINE
 from reviews.management import console

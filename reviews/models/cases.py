@@ -3,7 +3,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
-from gate import reasons
+from gate.policy import reasons
 from reviews import states
 from reviews.models.accounts import Application, Person
 from reviews.models.workspace import PolicyVersion

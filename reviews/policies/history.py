@@ -8,15 +8,15 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from gate.decide import Decision, decide
+from gate.decision.decide import Decision, decide
+from gate.decision.facts import Facts
+from gate.decision.rules.entry import is_stopped_at_entry
+from gate.decision.verdicts import judges_verdict
 from gate.errors import InvalidInput
-from gate.facts import Facts
-from gate.gather import gather_facts
-from gate.judges.settings import JudgeSettings
+from gate.judging.gather import gather_facts
 from gate.policy import Policy
+from gate.policy.judge_settings import JudgeSettings
 from gate.request import Request
-from gate.rules.entry import is_stopped_at_entry
-from gate.verdicts import judges_verdict
 from reviews.ledger.record import Entry, Record
 from reviews.models import Case, Event, EventText, PolicyVersion
 from reviews.models.policies import Preview

@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 
-from gate.admission import without_forbidden_text
-from gate.decide import Decision, decide
-from gate.facts import Facts, record_facts, restore_facts
-from gate.gather import gather_facts
+from gate.decision.admission import without_forbidden_text
+from gate.decision.decide import Decision, decide
+from gate.decision.facts import Facts, record_facts, restore_facts
+from gate.judging.gather import gather_facts
 from gate.request import Request, restore_request
 from reviews import clock
 from reviews.database import release_connection, write_transaction

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from gate import reasons
 from gate.evaluation.promotion import Sample, failure_signatures, measure_run, run_status
+from gate.policy import reasons
 from reviews.models import Case, Event, PolicyVersion
 from reviews.models.policies import Rollout, RolloutRun
 

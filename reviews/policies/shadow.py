@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from gate.decision.facts import record_facts
 from gate.errors import JudgeBusy
-from gate.facts import record_facts
 from gate.inference.turns import models_are_idle
 from reviews.database import write_transaction
 from reviews.ledger.chain import canonical_json

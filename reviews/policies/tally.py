@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from gate import reasons
+from gate.policy import reasons
 from reviews.policies.history import REFUSED
 
 JUDGMENTS = ("ALLOW", "HOLD", "STOP")

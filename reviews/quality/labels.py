@@ -8,12 +8,12 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from gate import reasons
-from gate.admission import admitted
-from gate.decide import decide
+from gate.decision.admission import admitted
+from gate.decision.decide import decide
+from gate.decision.rules.entry import is_stopped_at_entry
 from gate.evaluation import labels
 from gate.fields import format_time
-from gate.rules.entry import is_stopped_at_entry
+from gate.policy import reasons
 from reviews.access import visible_cases
 from reviews.models import Case, Person
 from reviews.models.policies import SpotCheck

@@ -2,7 +2,7 @@
 
 from random import SystemRandom
 
-from gate import reasons
+from gate.policy import reasons
 from gate.request import Request
 from reviews import clock
 from reviews.models import Case

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 
-from gate.admission import admitted
+from gate.decision.admission import admitted
 from gate.fields import read_choice
 from gate.request import Passage, Request
 from reviews import clock

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gate.judges.protocol import Span
-from gate.judges.settings import Thresholds
+from gate.decision.readings import Span
+from gate.decision.verdicts import PassageVerdict
+from gate.policy.judge_settings import Thresholds
 from gate.text.sentences import split_sentences
-from gate.verdicts import PassageVerdict
 
 _SHORT_CHARS = 420
 _CONTEXT_CHARS = 130

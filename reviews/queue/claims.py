@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from gate.decision.trace import TraceEvent
 from gate.errors import InvalidInput
-from gate.trace import TraceEvent
 from reviews import clock, states
 from reviews.access import BEAT, REVIEWERS, actor_of, require_role
 from reviews.database import lock_free_rows, write_transaction

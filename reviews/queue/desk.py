@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from gate import reasons
-from gate.decide import Decision
-from gate.facts import Findings
-from gate.observation import parse_observation, with_findings
-from gate.rules.evidence import STATEMENTS, open_doubts, reading_gap
-from gate.rules.weighing import Weighing
-from gate.verdicts import assign_verdicts
+from gate.decision.decide import Decision
+from gate.decision.facts import Findings
+from gate.decision.rules.evidence import STATEMENTS, open_doubts, reading_gap
+from gate.decision.rules.weighing import Weighing
+from gate.decision.verdicts import assign_verdicts
+from gate.policy import reasons
+from gate.request.observation import parse_observation, with_findings
 from reviews import clock
 from reviews.ledger.record import Entry, Record
 from reviews.ledger.views import entries_for_person

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from gate.phrases import join_names
-from gate.reasons import label_of
+from gate.policy.reasons import label_of
+from gate.text.phrases import join_names
 from reviews import clock, states
 from reviews.access import actor_of
 from reviews.errors import Refused

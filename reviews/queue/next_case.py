@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from gate import reasons
+from gate.policy import reasons
 from reviews import clock
 from reviews.access import REVIEWERS, require_role
 from reviews.database import lock_free_rows, write_transaction

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gate.errors import InvalidInput
-from gate.observation import parse_observation
+from gate.request.observation import parse_observation
 from reviews.access import actor_of
 from reviews.ledger.record import Record
 from reviews.models import Person

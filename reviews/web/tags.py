@@ -7,8 +7,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from gate import reasons
-from gate.judges.protocol import Span
+from gate.decision.readings import Span
+from gate.policy import reasons
 from reviews import clock
 
 register = template.Library()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from gate.rules.evidence import STATEMENTS
+from gate.decision.rules.evidence import STATEMENTS
 from gate.text.sentences import split_sentences
 from reviews import clock, states
 from reviews.errors import Conflict

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
 from reviews import clock, search
 from reviews.analytics.selection import read_selection
 from reviews.lifecycle.commit import Change, commit, locked

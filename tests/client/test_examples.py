@@ -1,4 +1,4 @@
-"""The examples and the code in docs/integrating.md, run as they stand."""
+"""The examples and the code in docs/how-to/integrate.md, run as they stand."""
 
 import json
 import re
@@ -65,7 +65,7 @@ def test_the_langchain_example_answers_once_a_person_resolves_its_hold(running, 
 def test_the_code_in_the_guide_runs(client, capsys):
     names = {}
     for block in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "integrating.md").read_text("utf-8"), re.S
+        r"```python\n(.*?)```", (ROOT / "docs" / "how-to/integrate.md").read_text("utf-8"), re.S
     ):
         exec(block, names)
     answer = "Employees get 90 days of paid parental leave."

@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 
 import gate
-from gate import policy, reasons, request
-from gate.judges.settings import JudgeSettings, Thresholds
+from gate import policy, request
+from gate.policy import reasons
+from gate.policy.judge_settings import JudgeSettings, Thresholds
 from reviews import states
 from reviews.api import schemas
 from reviews.api.root import api
 from stopfirst_site.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -29,41 +30,54 @@ def first_column(text, heading):
 
 
 def test_reason_codes():
-    assert set(re.findall(r"`((?:STOP|HOLD|REVIEW|ALLOW)\.[A-Z_]{2,})`", page("reason-codes.md"))) == set(
-        reasons.REASONS
-    )
+    assert set(
+        re.findall(r"`((?:STOP|HOLD|REVIEW|ALLOW)\.[A-Z_]{2,})`", page("reference/reason-codes.md"))
+    ) == set(reasons.REASONS)
 
 
 def test_routes():
     paths = api.get_openapi_schema(path_prefix="/")["paths"]
     served = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
-    assert first_column(page("api.md"), "Routes") == served
+    assert first_column(page("reference/api.md"), "Routes") == served
 
 
 def test_request_and_case_fields():
-    assert first_column(page("api.md"), "Request") == {*request.REQUEST_FIELDS, *request.PASSAGE_FIELDS}
-    assert first_column(page("api.md"), "Case") == set(schemas.CASE["properties"])
+    assert first_column(page("reference/api.md"), "Request") == {
+        *request.REQUEST_FIELDS,
+        *request.PASSAGE_FIELDS,
+    }
+    assert first_column(page("reference/api.md"), "Case") == set(schemas.CASE["properties"])
     assert set(schemas.REQUEST["properties"]) == set(request.REQUEST_FIELDS)
     assert set(schemas.PASSAGE["properties"]) == set(request.PASSAGE_FIELDS)
-    assert all(f"`{name}`" in page("api.md") for move in states.TRANSITIONS for name in move if name)
+    assert all(
+        f"`{name}`" in page("reference/api.md") for move in states.TRANSITIONS for name in move if name
+    )
 
 
 def test_public_python_names():
-    assert {name.partition("(")[0] for name in first_column(page("api.md"), "Python")} == set(gate.__all__)
+    assert {name.partition("(")[0] for name in first_column(page("reference/api.md"), "Python")} == set(
+        gate.__all__
+    )
 
 
 def test_policy_keys_and_default_thresholds():
     keys = {f"{table}.{key}" for table, readers in policy.TABLES.items() for key in readers}
-    assert first_column(page("policy.md"), "Keys") == keys | {"format_version", "judge.kind", "messages"}
-    documented = re.findall(r"\| `thresholds\.(\w+)` \| `([\d.]+)`", page("policy.md"))
+    assert first_column(page("reference/policy.md"), "Keys") == keys | {
+        "format_version",
+        "judge.kind",
+        "messages",
+    }
+    documented = re.findall(r"\| `thresholds\.(\w+)` \| `([\d.]+)`", page("reference/policy.md"))
     assert {name: float(value) for name, value in documented} == asdict(Thresholds())
-    assert all(re.search(rf"\b{field.name}\b", page("judges.md")) for field in fields(JudgeSettings))
+    assert all(
+        re.search(rf"\b{field.name}\b", page("explanation/judges.md")) for field in fields(JudgeSettings)
+    )
 
 
 def test_commands_and_their_flags(capsys, monkeypatch, tmp_path):
     monkeypatch.setenv("STOPFIRST_HOME", str(tmp_path))
     monkeypatch.delenv("STOPFIRST_DATABASE_URL", raising=False)
-    usages = re.findall(r"^\| `([^`]+)` \|", page("commands.md"), re.MULTILINE)
+    usages = re.findall(r"^\| `([^`]+)` \|", page("reference/commands.md"), re.MULTILINE)
     assert {usage.split()[0] for usage in usages} == set(COMMANDS)
     for usage in usages:
         with pytest.raises(SystemExit, match="0"):
@@ -88,4 +102,6 @@ def test_links_lead_somewhere_and_policies_parse(path):
 
 
 def test_the_readme_lists_every_page():
-    assert [path.name for path in PAGES[1:] if f"(docs/{path.name})" not in PAGES[0].read_text()] == []
+    assert [
+        path.name for path in PAGES[1:] if f"({path.relative_to(ROOT)})" not in PAGES[0].read_text()
+    ] == []

@@ -121,7 +121,9 @@ def test_the_commands_in_the_guide_run(site, monkeypatch):
     monkeypatch.chdir(ROOT)
     site.use_policy(judge="lexical")
     (site.home / "lexical.toml").write_text(policy_text(judge="lexical"))
-    checking, importing = re.findall(r"(?m)^stopfirst (.*?) +#", (ROOT / "docs/files.md").read_text("utf-8"))
+    checking, importing = re.findall(
+        r"(?m)^stopfirst (.*?) +#", (ROOT / "docs/how-to/import-files.md").read_text("utf-8")
+    )
     checked = site.run(*checking.split(), "--policy", site.home / "lexical.toml", expect=1)
     for done in (checked, site.run(*importing.split())):
         assert [json.loads(line)["judgment"] for line in done.stdout.splitlines()] == [
@@ -134,6 +136,6 @@ def test_the_commands_in_the_guide_run(site, monkeypatch):
 
 
 def test_the_guides_three_layouts_give_the_same_request(read):
-    layouts = re.findall(r"```csv\n(.*?)```", (ROOT / "docs/files.md").read_text("utf-8"), re.S)
+    layouts = re.findall(r"```csv\n(.*?)```", (ROOT / "docs/how-to/import-files.md").read_text("utf-8"), re.S)
     (first,), (second,), (third,) = map(read, layouts)
     assert first == second == third and len(first["evidence"]) == 2

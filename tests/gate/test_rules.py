@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gate import JudgeError, judge_request, parse_policy, reasons
-from gate.decide import decide
-from gate.facts import record_facts, restore_facts
+from gate import JudgeError, judge_request, parse_policy
+from gate.decision.decide import decide
+from gate.decision.facts import record_facts, restore_facts
 from gate.judges import Disagreement, PassageReading, Reading, Screening, Signals
+from gate.policy import reasons
 from gate.request import ROUTE_REASONS, parse_request, restore_request
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE, VAGUE, ScriptedJudge
 from tests.support.samples import policy_text, request_body

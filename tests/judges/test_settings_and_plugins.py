@@ -5,7 +5,7 @@ import pytest
 
 from gate.errors import InvalidInput
 from gate.judges import PassageReading, Reading, Screening, Signals
-from gate.judges.settings import parse_judge_settings, parse_thresholds
+from gate.policy.judge_settings import parse_judge_settings, parse_thresholds
 from tests.judges.asking import ask, policy_with
 
 release = threading.Event()

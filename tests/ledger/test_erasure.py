@@ -7,10 +7,10 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from gate import caches
+from gate.decision.trace import TraceEvent
 from gate.request import parse_request
+from gate.text import caches
 from gate.text.terms import stem
-from gate.trace import TraceEvent
 from reviews import clock
 from reviews.compliance.retention import apply_retention, set_retention
 from reviews.errors import Conflict, Forbidden

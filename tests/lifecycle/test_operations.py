@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from gate import InvalidInput, JudgeError
-from gate.trace import TraceEvent
+from gate.decision.trace import TraceEvent
 from reviews import clock
 from reviews.errors import Conflict, Forbidden
 from reviews.ledger.record import load_record

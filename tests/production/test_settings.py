@@ -18,10 +18,12 @@ def test_the_code_the_list_of_names_and_the_docs_agree():
     ]
     code = "".join(path.read_text() for path in sources)
     read = re.findall(r'(?:\bSTOPFIRST_|\b(?:setting|listed|number|choice|_path)\(\s*")([A-Z][A-Z_]+)', code)
-    documented = re.findall(r"^\| `STOPFIRST_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M)
+    documented = re.findall(r"^\| `STOPFIRST_(\w+)`", (ROOT / "docs/reference/settings.md").read_text(), re.M)
     assert set(read) == set(environment.NAMES) == set(documented)
     checks = set(re.findall(r'id="(stopfirst\.\w+)"', code))
-    assert checks == set(re.findall(r"`(stopfirst\.[EW]\d+)`", (ROOT / "docs/settings.md").read_text()))
+    assert checks == set(
+        re.findall(r"`(stopfirst\.[EW]\d+)`", (ROOT / "docs/reference/settings.md").read_text())
+    )
 
 
 @pytest.mark.server

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from gate.errors import FAIL_CLASSES
-from gate.phrases import count_of
+from gate.text.phrases import count_of
 from reviews.analytics.dimensions import EVIDENCE_GAP_CODES
 from reviews.analytics.gaps import SHOWN, unanswered_questions, wanting_sources
 from reviews.analytics.tally import Tally

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from gate import reasons
+from gate.policy import reasons
 from reviews.analytics.dimensions import DIMENSIONS
 from reviews.analytics.periods import RANGES, read_moment, write_moment
 from reviews.analytics.selection import LOOKUPS, OF_CASES_ONLY, Selection, read_selection

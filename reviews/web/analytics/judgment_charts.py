@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from gate import reasons
-from gate.phrases import count_of
+from gate.policy import reasons
+from gate.text.phrases import count_of
 from reviews.analytics.dimensions import DIMENSIONS, OUTAGE_CODES
 from reviews.analytics.tally import Tally
 from reviews.web.analytics import figures

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gate.phrases import count_of
+from gate.text.phrases import count_of
 from reviews import states
 from reviews.analytics.dimensions import TIME_SPANS
 from reviews.analytics.periods import write_moment

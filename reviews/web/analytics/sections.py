@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gate.phrases import count_of
+from gate.text.phrases import count_of
 from reviews import states
 from reviews.analytics.tally import Tally
 from reviews.policies.previews import expected_load

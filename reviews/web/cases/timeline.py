@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from typing import Any
 
-from gate.judges.protocol import Signals
+from gate.decision.readings import Signals
+from gate.decision.rules.requirements import requirements
 from gate.policy import Policy
-from gate.rules.requirements import requirements
 from reviews.ledger.record import Entry
 
 _TITLES = {

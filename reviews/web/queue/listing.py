@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from gate.policy import Policy
-from gate.reasons import judgment_of, label_of
+from gate.policy.reasons import judgment_of, label_of
 from gate.request import ROUTE_REASONS
 from reviews import clock
 from reviews.access import REVIEWERS, visible_applications

@@ -10,8 +10,8 @@ from django_htmx.http import replace_url, trigger_client_event
 
 from gate.errors import InvalidInput
 from gate.fields import read_choice, read_text
-from gate.observation import MAX_NOTE_CHARS
-from gate.phrases import excerpt
+from gate.request.observation import MAX_NOTE_CHARS
+from gate.text.phrases import excerpt
 from reviews import states
 from reviews.access import REVIEWERS, case_for_person
 from reviews.errors import Refused

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from gate.errors import InvalidInput
-from gate.reasons import SECOND_REVIEW
+from gate.policy.reasons import SECOND_REVIEW
 from reviews import clock
 from reviews.ledger.record import Entry, Record
 from reviews.lifecycle.guards import holder_id

@@ -1,0 +1,1 @@
+"""Facts in, decision out. Everything here is pure, and needs only the standard library."""
