@@ -8,10 +8,12 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Screening:
-    """The question alone. `decision_request` runs from 0 (asks for information) to 1."""
+    """The question alone. Each score runs from 0 (it asks for information) to 1."""
 
     decision_request: float
     readable: bool = True
+    not_a_question: float = 0.0  # a greeting or thanks that asks nothing
+    person_requested: float = 0.0  # a plea for a human
 
 
 @dataclass(frozen=True, slots=True)
