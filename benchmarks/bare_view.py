@@ -18,9 +18,9 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
 from reviews.database import write_transaction
-from stopfirst_site.environment import stand_apart
+from stopfirst_site.environment import ignore_foreign_settings
 
-stand_apart()
+ignore_foreign_settings()
 django.setup()
 
 Case = apps.get_model("reviews.Case")

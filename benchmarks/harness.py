@@ -29,7 +29,7 @@ if not apps.ready:
         del os.environ[_name]
     os.environ["STOPFIRST_HOME"] = tempfile.mkdtemp(prefix="stopfirst-benchmark-")
     atexit.register(shutil.rmtree, os.environ["STOPFIRST_HOME"], ignore_errors=True)
-    environment.stand_apart()
+    environment.ignore_foreign_settings()
     django.setup()
     settings.ALLOWED_HOSTS.append("testserver")
 
@@ -77,7 +77,7 @@ def workspace(database: str, keep: Path | None = None, **where: str) -> Iterator
         site = stack.enter_context(Site(folder.absolute() / f"home-{database}", **where))
         _point_django_at(site)
         stack.callback(_disconnect)
-        import_module("stopfirst_site.preparation").prepare_database()
+        import_module("reviews.management.migrating").prepare_database()
         yield site
 
 

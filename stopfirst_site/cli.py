@@ -6,44 +6,39 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
-
-import django
-from django.core.management import execute_from_command_line, get_commands
-from django.db import DatabaseError
+from types import ModuleType
 
 from gate import InvalidInput, JudgeError, __version__
 from reviews.errors import Refused
-from reviews.management.console import note
+from reviews.management.console import note, parse_arguments
 from stopfirst_site import environment
 
 
 @dataclass(frozen=True)
 class Command:
-    module: str
     summary: str
     uses_database: bool = True
 
 
-_SITE, _APP = "stopfirst_site.commands", "reviews.management"
 COMMANDS = {
-    "demo": Command(f"{_SITE}.demo", "serve a separate sample workspace, and print its sign-ins"),
-    "serve": Command(f"{_SITE}.serve", "run the site; without Redis, the workers and beat too"),
-    "worker": Command(f"{_SITE}.worker", "run Celery workers, for use with Redis"),
-    "beat": Command(f"{_SITE}.beat", "run Celery beat, for use with Redis"),
-    "user": Command(f"{_APP}.user", "add a person"),
-    "key": Command(f"{_APP}.key", "create an API key"),
-    "policy": Command(f"{_APP}.policy", "activate a policy, or replay past cases under it"),
-    "check": Command(f"{_APP}.check", "judge the requests in a file, with no database", False),
-    "check-answer": Command(f"{_APP}.check_answer", "check answers in a file against their evidence", False),
-    "import": Command(f"{_APP}.import_file", "submit a file's rows as cases"),
-    "export": Command(f"{_APP}.export", "write judgments or traces to standard output"),
-    "verify": Command(f"{_APP}.verify", "check that the ledger has not been altered"),
-    "bundle": Command(f"{_APP}.bundle", "write one case's signed bundle to standard output"),
-    "verify-bundle": Command(f"{_APP}.verify_bundle", "check one case's exported bundle, offline", False),
-    "eval": Command(f"{_APP}.eval", "score the gate on labelled rows", False),
-    "compare": Command(f"{_APP}.compare", "compare an ungated system's outputs with a gated one's", False),
-    "doctor": Command(f"{_APP}.doctor", "run the compliance checklist, and describe the set-up"),
-    "move-to-postgres": Command(f"{_SITE}.move_to_postgres", "copy the embedded workspace to PostgreSQL"),
+    "demo": Command("serve a separate sample workspace, and print its sign-ins"),
+    "serve": Command("run the site; without Redis, the workers and beat too"),
+    "worker": Command("run Celery workers, for use with Redis"),
+    "beat": Command("run Celery beat, for use with Redis"),
+    "user": Command("add a person"),
+    "key": Command("create an API key"),
+    "policy": Command("activate a policy, or replay past cases under it"),
+    "check": Command("judge the requests in a file, with no database", uses_database=False),
+    "check-answer": Command("check answers in a file against their evidence", uses_database=False),
+    "import": Command("submit a file's rows as cases"),
+    "export": Command("write judgments or traces to standard output"),
+    "verify": Command("check that the ledger has not been altered"),
+    "bundle": Command("write one case's signed bundle to standard output"),
+    "verify-bundle": Command("check one case's exported bundle, offline", uses_database=False),
+    "eval": Command("score the gate on labelled rows", uses_database=False),
+    "compare": Command("compare an ungated system's outputs with a gated one's", uses_database=False),
+    "doctor": Command("run the compliance checklist, and describe the set-up"),
+    "move-to-postgres": Command("copy the embedded workspace to PostgreSQL"),
 }
 _SYSTEM_CHECK_FLAGS = ("--deploy", "--tag", "--fail-level", "--list-tags", "--database")
 
@@ -61,14 +56,16 @@ def _overview() -> argparse.ArgumentParser:
     return parser
 
 
-def _is_djangos(name: str, arguments: Sequence[str]) -> bool:
+def _django() -> ModuleType:
+    """Imported on demand, so that the commands without a database start without Django."""
+    return import_module("stopfirst_site.django_commands")
+
+
+def _is_builtin(name: str, arguments: Sequence[str]) -> bool:
     """`check FILE` is the gate's. With no file, or with `--deploy`, it is Django's system check."""
     if name == "check":
         return not arguments or any(argument.startswith(_SYSTEM_CHECK_FLAGS) for argument in arguments)
-    if name in COMMANDS or name == "help" or name.startswith("-"):
-        return False
-    django.setup()
-    return name in get_commands()
+    return name not in COMMANDS and not name.startswith("-") and bool(_django().exists(name))
 
 
 def _use_sample_workspace() -> None:
@@ -77,35 +74,41 @@ def _use_sample_workspace() -> None:
         os.environ.pop(name, None)
 
 
+def _run_offline(name: str, arguments: Sequence[str]) -> int:
+    module = import_module(f"reviews.management.offline.{name.replace('-', '_')}")
+    return int(module.run(parse_arguments(name, module.__doc__, module.add_arguments, arguments)))
+
+
+def _help(arguments: Sequence[str]) -> int:
+    """`help COMMAND` explains one command. `help` alone lists them all, with Django's own."""
+    if arguments and not arguments[0].startswith("-"):
+        return _run(arguments[0], ["--help"])
+    if not arguments:
+        _overview().print_help()
+    return int(_django().run_builtin("help", arguments))
+
+
 def _run(name: str, arguments: Sequence[str]) -> int:
-    if _is_djangos(name, arguments):
-        execute_from_command_line(["stopfirst", name, *arguments])
-        return 0
+    if name == "help":
+        return _help(arguments)
+    if _is_builtin(name, arguments):
+        return int(_django().run_builtin(name, arguments))
     if name not in COMMANDS:
-        _overview().parse_args(["--help" if name == "help" else name])
-    command = COMMANDS[name]
+        _overview().parse_args([name])
+    if not COMMANDS[name].uses_database:
+        return _run_offline(name, arguments)
     if name == "demo":
         _use_sample_workspace()
-    if command.uses_database:
-        django.setup()
-    module = import_module(command.module)
-    parser = argparse.ArgumentParser(prog=f"stopfirst {name}", description=module.__doc__ or command.summary)
-    module.add_arguments(parser)
-    args = parser.parse_args(arguments)
-    if command.uses_database:
-        import_module("stopfirst_site.preparation").prepare_database()
-    return int(module.run(args))
+    return int(_django().run_ours(name, arguments))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["help"]
-    environment.stand_apart()
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    environment.ignore_foreign_settings()
     try:
         return _run(name, arguments)
     except (InvalidInput, Refused, JudgeError) as error:
         note(f"stopfirst {name}: {error}")
-    except DatabaseError as error:
-        note(f"stopfirst {name}: the database can't be used: {error}")
     except BrokenPipeError:
         # The reader of a pipe, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -17,7 +17,7 @@ NAMES = """
     OIDC_ISSUER OIDC_CLIENT_ID OIDC_CLIENT_SECRET OIDC_NAME OIDC_SCOPES OIDC_GROUPS_CLAIM
     OIDC_ADMIN_GROUPS OIDC_OPERATOR_GROUPS OIDC_ANALYST_GROUPS
     SIGNING_KEY_FILE TRUSTED_KEYS CHECKPOINT_FOLDER PRIVATE_ADDRESSES SMTP_URL MAIL_FROM
-    MODEL_DIR MODEL_CACHE LLM_API_KEY URL API_KEY
+    MODEL_DIR MODEL_CACHE LLM_API_KEY LLM_CA_FILE LLM_PROXY JUDGE_PLUGINS REDIS_CA_FILE URL API_KEY
 """.split()  # noqa: SIM905
 # What Celery, libpq and gunicorn would otherwise read.
 _OTHERS = re.compile(r"CELERY_\w+|PG[A-Z_]+|SCRIPT_NAME|WEB_CONCURRENCY|FORWARDED_ALLOW_IPS")
@@ -52,8 +52,8 @@ def public_url() -> str:
     return url
 
 
-def stand_apart() -> None:
-    """The guarded system's own Django, Celery and PostgreSQL variables must never steer the gate."""
+def ignore_foreign_settings() -> None:
+    """Drop the Django, Celery and PostgreSQL variables that belong to another application in this shell."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "stopfirst_site.settings"
     for name in [name for name in os.environ if _OTHERS.fullmatch(name)]:
         del os.environ[name]

@@ -1,5 +1,6 @@
 """What both web servers do as they start."""
 
+import argparse
 import ipaddress
 import logging
 import socket
@@ -27,6 +28,10 @@ logger = logging.getLogger(__name__)
 
 THREADS = 64
 CONNECTIONS = 2000
+
+
+def add_bind_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT", help="default: %(default)s")
 
 
 def parse_bind(bind: str) -> tuple[str, int]:

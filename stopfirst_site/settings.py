@@ -16,6 +16,8 @@ REDIS_URL = environment.setting("REDIS_URL")
 # Each process loads its own copy of the models, so memory limits this as much as cores do.
 WEB_PROCESSES = environment.number("WEB_PROCESSES", min(os.cpu_count() or 1, 4))
 METRICS_TOKEN = environment.setting("METRICS_TOKEN")
+# The `judge.kind` plug-ins that an admin may name from the browser.
+JUDGE_PLUGINS = environment.listed("JUDGE_PLUGINS")
 
 # The wheel keeps templates and static files inside this package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent

@@ -1,6 +1,6 @@
 from django.core.wsgi import get_wsgi_application
 
-from stopfirst_site.environment import stand_apart
+from stopfirst_site.environment import ignore_foreign_settings
 
-stand_apart()
+ignore_foreign_settings()
 application = get_wsgi_application()

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import django
 import pytest
 
-from stopfirst_site.environment import stand_apart
+from stopfirst_site.environment import ignore_foreign_settings
 from tests.support import programs
 
 _PLUGINS = [f"tests.support.{name}" for name in ("fixtures", "browser", "server")]
@@ -40,7 +40,7 @@ def pytest_configure(config):
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
     if config.getoption("database") == "postgresql" and programs.postgres_folder():
         os.environ["STOPFIRST_DATABASE_URL"] = cleanup.enter_context(programs.Postgres()).url()
-    stand_apart()
+    ignore_foreign_settings()
     django.setup()
     for plugin in _PLUGINS:
         config.pluginmanager.import_plugin(plugin)

@@ -48,6 +48,15 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=str), flush=True)
 
 
+def write_bytes(lines: Iterable[bytes]) -> None:
+    """Write UTF-8 lines as they are, whatever the locale. `call_command` may give a stream of text."""
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.writelines(lines)
+    else:
+        sys.stdout.writelines(line.decode() for line in lines)
+    sys.stdout.flush()
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "") -> None:
     columns = [Column(Text(printable(heading)), overflow="fold") for heading in headings]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, title_justify="left")
@@ -126,6 +135,14 @@ def _logged_progress(label: str) -> Callable[[int, int | None], None]:
             note(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
 
     return report
+
+
+def parse_arguments(
+    name: str, description: str | None, add_arguments: Callable[[Any], None], arguments: Sequence[str]
+) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog=f"stopfirst {name}", description=description)
+    add_arguments(parser)
+    return parser.parse_args(arguments)
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> None:

@@ -5,14 +5,18 @@ import json
 import re
 
 import pytest
+from django.core.management import load_command_class
 
 from gate.errors import InvalidInput
-from reviews.management import check, console, import_file
+from reviews.management import console
+from reviews.management.offline import check
 from reviews.models import Application, Case, PendingSeal
 from tests.support.fixtures import use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS
 from tests.support.samples import QUESTION, policy_text
 from tests.support.server import ROOT
+
+import_file = load_command_class("reviews", "import")
 
 GOOD = f"id,question,passage\na,{QUESTION},{ANSWERS}\n"
 MIXED = f"{GOOD}b,,{ANSWERS}\nc,{QUESTION},{OFF_TOPIC}\nd,{QUESTION},{POINTS}\n"

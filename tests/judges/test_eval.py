@@ -5,7 +5,7 @@ import pytest
 
 from gate.errors import InvalidInput
 from gate.evaluation.rates import rate_of
-from reviews.management import eval as command
+from reviews.management.offline import eval as command
 
 QUESTION = "How long is the notice period?"
 ALLOWED, STOPPED, HELD = (

@@ -9,10 +9,10 @@ from benchmarks.drills.traffic import Reply, Told
 from reviews import clock
 from reviews.errors import Conflict
 from reviews.lifecycle import expire
+from reviews.management.migrating import prepare_database
 from reviews.models import Case
 from reviews.tasks import schedule
 from stopfirst_site.background import beat_thread
-from stopfirst_site.preparation import prepare_database
 from tests.support.judge import ANSWERS, UNSURE
 
 TOMORROW = timedelta(hours=25)

@@ -81,7 +81,7 @@ def test_the_guarded_systems_variables_are_dropped(monkeypatch):
     theirs = ("PGHOST", "PGOPTIONS", "CELERY_BROKER_URL", "SCRIPT_NAME")
     for name in theirs:
         monkeypatch.setenv(name, "theirs")
-    environment.stand_apart()
+    environment.ignore_foreign_settings()
     assert not set(theirs) & set(os.environ)
 
 

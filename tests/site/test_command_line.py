@@ -2,9 +2,12 @@ import io
 import json
 import re
 import sqlite3
+import subprocess
+import sys
 
 import httpx
 import pytest
+from django.core.management import CommandError, call_command
 
 from gate import __version__
 from reviews.accounts.keys import authenticate_key
@@ -93,3 +96,27 @@ def test_the_demo_has_its_own_workspace_and_keeps_it(site):
     passwords = json.loads((site.home / "demo" / "sign-ins.json").read_text())["passwords"]
     assert re.findall(r"password: (\S+)", site.log()) == [*passwords.values()] * 2
     assert not (site.home / "stopfirst.sqlite3").exists()
+
+
+def test_call_command_reaches_the_commands_that_need_the_database(submit):
+    case, printed = submit("Anything"), io.StringIO()
+    call_command("export", format="jsonl", app="helpdesk", stdout=printed)
+    assert json.loads(printed.getvalue())["request_id"] == case.request_id
+    with pytest.raises(CommandError, match="no application named other") as refused:
+        call_command("export", format="jsonl", app="other")
+    assert refused.value.returncode == 2
+    with pytest.raises(CommandError, match="workspace of its own"):
+        call_command("demo")
+
+
+def test_help_lists_our_commands_among_djangos(capsys):
+    assert main(["help"]) == 0
+    assert re.search(r"check-answer.*\[reviews\]\n    bundle\n", capsys.readouterr().out, re.DOTALL)
+
+
+def test_the_other_commands_start_without_django():
+    names = [name.replace("-", "_") for name, command in COMMANDS.items() if not command.uses_database]
+    modules = ", ".join(["sys", "stopfirst_site.cli", *(f"reviews.management.offline.{n}" for n in names)])
+    subprocess.run(
+        [sys.executable, "-c", f"import {modules}; assert 'django' not in sys.modules"], check=True
+    )

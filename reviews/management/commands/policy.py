@@ -1,3 +1,5 @@
+"""Activate a policy, or replay past cases under it."""
+
 import argparse
 from typing import Any
 
@@ -8,34 +10,12 @@ from gate.text.phrases import count_of
 from reviews import clock
 from reviews.access import COMMAND_LINE
 from reviews.management import console
+from reviews.management.base import WorkspaceCommand
 from reviews.policies.replay_report import replay_now
 from reviews.policies.versions import activate_version, store_version
 
 _FILE_HELP = "a TOML policy; - for standard input"
 _LISTED = 50
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
-    activate = actions.add_parser(
-        "activate", help="store a policy version and activate it, in running servers too"
-    )
-    activate.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    activate.add_argument("--note", default="", help="why, for the list of versions")
-    activate.set_defaults(action=_activate)
-
-    replay = actions.add_parser("replay", help="show what a policy would have changed; stores nothing")
-    replay.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    replay.add_argument("--json", action="store_true", help="print one JSON object, with every changed case")
-    replay.add_argument("--last", metavar="DURATION", help="only requests this recent, such as 30d")
-    replay.add_argument(
-        "--sample",
-        type=int,
-        default=0,
-        metavar="N",
-        help="run the policy's judge on N random requests that lack the signals it needs",
-    )
-    replay.set_defaults(action=_replay)
 
 
 def _activate(args: argparse.Namespace) -> int:
@@ -96,5 +76,32 @@ def _replay(args: argparse.Namespace) -> int:
     return 0
 
 
-def run(args: argparse.Namespace) -> int:
-    return int(args.action(args))
+class Command(WorkspaceCommand):
+    help = __doc__
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        actions = parser.add_subparsers(required=True, metavar="ACTION")
+        activate = actions.add_parser(
+            "activate", help="store a policy version and activate it, in running servers too"
+        )
+        activate.add_argument("file", metavar="FILE", help=_FILE_HELP)
+        activate.add_argument("--note", default="", help="why, for the list of versions")
+        activate.set_defaults(action=_activate)
+
+        replay = actions.add_parser("replay", help="show what a policy would have changed; stores nothing")
+        replay.add_argument("file", metavar="FILE", help=_FILE_HELP)
+        replay.add_argument(
+            "--json", action="store_true", help="print one JSON object, with every changed case"
+        )
+        replay.add_argument("--last", metavar="DURATION", help="only requests this recent, such as 30d")
+        replay.add_argument(
+            "--sample",
+            type=int,
+            default=0,
+            metavar="N",
+            help="run the policy's judge on N random requests that lack the signals it needs",
+        )
+        replay.set_defaults(action=_replay)
+
+    def run(self, args: argparse.Namespace) -> int:
+        return int(args.action(args))

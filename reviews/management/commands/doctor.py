@@ -6,13 +6,10 @@ from dataclasses import asdict
 from reviews.compliance.checks import Check, run_checks
 from reviews.compliance.setup import describe_setup
 from reviews.compliance.verifications import latest_report
+from reviews.management.base import WorkspaceCommand
 from reviews.management.console import print_json, printable
 
 _MARKS = {"pass": "ok", "fail": "FAIL", "warning": "warn", "waiting": "wait"}
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def _print(checks: list[Check], setup: dict[str, str]) -> None:
@@ -25,13 +22,19 @@ def _print(checks: list[Check], setup: dict[str, str]) -> None:
     print(printable("\n".join(lines)))
 
 
-def run(args: argparse.Namespace) -> int:
-    checks, setup = run_checks(latest_report()), describe_setup()
-    is_compliant = all(check.status != "fail" for check in checks)
-    if args.json:
-        described = {label.lower().replace(" ", "_"): value for label, value in setup.items()}
-        listed = [asdict(check) for check in checks]
-        print_json({"format_version": 1, "compliant": is_compliant, "checks": listed, "setup": described})
-    else:
-        _print(checks, setup)
-    return 0 if is_compliant else 1
+class Command(WorkspaceCommand):
+    help = __doc__
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+    def run(self, args: argparse.Namespace) -> int:
+        checks, setup = run_checks(latest_report()), describe_setup()
+        is_compliant = all(check.status != "fail" for check in checks)
+        if args.json:
+            described = {label.lower().replace(" ", "_"): value for label, value in setup.items()}
+            listed = [asdict(check) for check in checks]
+            print_json({"format_version": 1, "compliant": is_compliant, "checks": listed, "setup": described})
+        else:
+            _print(checks, setup)
+        return 0 if is_compliant else 1

@@ -7,12 +7,10 @@ from importlib import import_module
 from django.conf import settings
 from django.db import connection
 
+from reviews.management.base import WorkspaceCommand
 from reviews.management.console import note
 from reviews.models import Person
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT", help="default: %(default)s")
+from stopfirst_site.serving import add_bind_argument
 
 
 def _announce(address: str) -> None:
@@ -23,8 +21,14 @@ def _announce(address: str) -> None:
         note("With Redis, deadlines and webhooks need `stopfirst worker` and `stopfirst beat` running too.")
 
 
-def run(args: argparse.Namespace) -> int:
-    # Each server loads only its own libraries, and gunicorn does not exist on Windows.
-    if settings.REDIS_URL and connection.vendor == "postgresql" and sys.platform != "win32":
-        return int(import_module("stopfirst_site.scaled").run_scaled(args.bind, _announce))
-    return int(import_module("stopfirst_site.embedded").run_embedded(args.bind, _announce))
+class Command(WorkspaceCommand):
+    help = __doc__
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_bind_argument(parser)
+
+    def run(self, args: argparse.Namespace) -> int:
+        # Each server loads only its own libraries, and gunicorn does not exist on Windows.
+        if settings.REDIS_URL and connection.vendor == "postgresql" and sys.platform != "win32":
+            return int(import_module("stopfirst_site.scaled").run_scaled(args.bind, _announce))
+        return int(import_module("stopfirst_site.embedded").run_embedded(args.bind, _announce))

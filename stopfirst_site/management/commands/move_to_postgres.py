@@ -16,16 +16,13 @@ from django.db import connection, connections, models, transaction
 from gate.errors import InvalidInput
 from reviews import clock, schema
 from reviews.errors import Conflict
+from reviews.management.base import WorkspaceCommand
 from reviews.management.console import note, progress
+from reviews.management.migrating import MOVED_MARKER
 from reviews.models import AdminAction, Application, Case, Heartbeat, Person, PolicyVersion
 from stopfirst_site import environment
-from stopfirst_site.preparation import MOVED_MARKER
 
 _SOURCE = "embedded"
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The address comes from the environment, which keeps its password out of process lists."""
 
 
 def _open_source() -> None:
@@ -89,16 +86,26 @@ def _replace_everything(tables: list[type[models.Model]]) -> None:
         cursor.execute("ANALYZE")
 
 
-def run(args: argparse.Namespace) -> int:
-    _open_source()
-    _require_stopped_server()
-    tables = [m for m in apps.get_models(include_auto_created=True) if m._meta.managed and not m._meta.proxy]
-    # The source's transaction holds its write lock, so nothing changes there during the copy.
-    with transaction.atomic(_SOURCE):
-        with transaction.atomic():
-            _require_empty_target()
-            _replace_everything(tables)
-        (settings.HOME / MOVED_MARKER).write_text("Delete this file to use the embedded database again.\n")
-    print(f"Moved {Case.objects.count():,} cases, with everything else in the workspace, to PostgreSQL.")
-    note("Keep STOPFIRST_HOME: its keys sign sessions and the ledger. Next, run `stopfirst verify`.")
-    return 0
+class Command(WorkspaceCommand):
+    help = __doc__
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """The address comes from the environment, which keeps its password out of process lists."""
+
+    def run(self, args: argparse.Namespace) -> int:
+        _open_source()
+        _require_stopped_server()
+        tables = [
+            m for m in apps.get_models(include_auto_created=True) if m._meta.managed and not m._meta.proxy
+        ]
+        # The source's transaction holds its write lock, so nothing changes there during the copy.
+        with transaction.atomic(_SOURCE):
+            with transaction.atomic():
+                _require_empty_target()
+                _replace_everything(tables)
+            (settings.HOME / MOVED_MARKER).write_text(
+                "Delete this file to use the embedded database again.\n"
+            )
+        print(f"Moved {Case.objects.count():,} cases, with everything else in the workspace, to PostgreSQL.")
+        note("Keep STOPFIRST_HOME: its keys sign sessions and the ledger. Next, run `stopfirst verify`.")
+        return 0
