@@ -20,7 +20,7 @@ from reviews.lifecycle.close import close_case, decline_case
 from reviews.lifecycle.observe import review_case
 from reviews.models import Case, Person
 from reviews.queue.claims import release_case
-from reviews.queue.desk import open_desk, visible_readings
+from reviews.queue.draft_result import result_of, visible_readings
 from reviews.queue.next_case import claim_next
 
 router = Router(tags=["queue"])
@@ -81,12 +81,12 @@ def _claimed_reply(record: Record, person: Person) -> dict[str, Any]:
     case, reply = record.case, case_reply(record)
     asked = without_forbidden_text(record.request, clock.now())
     passages = {passage.evidence_id: passage.to_dict() for passage in asked.evidence}
-    desk = open_desk(record, {"cycle": case.cycle})
+    result = result_of(record, {"cycle": case.cycle})
     return reply | {
         **{name: getattr(asked, name) for name in _ASKED},
         "application": case.application.name,
-        "evidence": [passages[item.evidence_id] | item.to_dict() for item in desk.untouched.verdicts],
-        "open_doubts": [doubt.code for doubt in desk.doubts if doubt.found],
+        "evidence": [passages[item.evidence_id] | item.to_dict() for item in result.untouched.verdicts],
+        "open_doubts": [doubt.code for doubt in result.doubts if doubt.found],
         "readings": [
             {"actor": entry.actor, "note": entry.words.get("note")} | entry.data["findings"]
             for entry in visible_readings(record, person)

@@ -12,6 +12,7 @@ from reviews.access import BEAT, REVIEWERS, actor_of, require_role
 from reviews.database import lock_free_rows, write_transaction
 from reviews.errors import Conflict, Refused
 from reviews.ledger.admin_log import log_admin_action
+from reviews.lifecycle.comment import add_comment
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.guards import holder_id, note_words, require_not_claimed_by_another, require_state
 from reviews.lifecycle.second_review import require_may_read
@@ -34,7 +35,7 @@ def _lease(person: Person, until: datetime) -> dict[str, Any]:
     return {"claimed_by_id": person.pk, "claim_expires_at": until}
 
 
-def take(case: Case, person: Person, now: datetime, length: timedelta) -> None:
+def take_claim(case: Case, person: Person, now: datetime, length: timedelta) -> None:
     """Claim a locked case that is free, or renew the person's own claim."""
     until = now + length
     if case.claimed_by_id != person.pk:
@@ -51,7 +52,7 @@ def claim_case(*, case: Case, person: Person, length: timedelta = PAGE_LEASE) ->
         require_state(case, now, states.HELD)
         require_not_claimed_by_another(case, person, now)
         require_may_read(case, person)
-        take(case, person, now, length)
+        take_claim(case, person, now, length)
     return case
 
 
@@ -63,7 +64,7 @@ def renew_claim(*, case: Case, person: Person) -> None:
         require_not_claimed_by_another(case, person, now)
         if case.claimed_by_id != person.pk:
             raise Conflict("not_claimed", "This case went back to the queue.")
-        take(case, person, now, PAGE_LEASE)
+        take_claim(case, person, now, PAGE_LEASE)
 
 
 def leave_case(*, case: Case, person: Person) -> None:
@@ -98,6 +99,8 @@ def release_case(*, case: Case, person: Person, note: object = None) -> Case:
         _require_holder_or_admin(case, person, now, "case.release")
         if case.claimed_by_id:
             commit(_release(case, actor_of(person), now, "released", words))
+        elif words:
+            add_comment(case=case, person=person, note=note)
     return case
 
 
@@ -137,6 +140,8 @@ def hand_over(*, case: Case, person: Person, to: str, note: object = None) -> No
         except Refused:
             raise InvalidInput("to", "names someone who has already read this case") from None
         if holder_id(case, now) == receiver.pk:
+            if words:
+                add_comment(case=case, person=person, note=note)
             return
         _require_holder_or_admin(case, person, now, "case.reassign")
         event = TraceEvent("HAND_OVER", {"staff": {"to": actor_of(receiver)}}, words)

@@ -14,7 +14,7 @@ from gate.request import ROUTE_REASONS
 from reviews import states
 from reviews.access import visible_applications, visible_cases
 from reviews.models import Case, Person
-from reviews.queue.recent import recent_if_large
+from reviews.queue.count_cache import cached_if_large
 from reviews.search import search_cases
 
 PAGE_SIZE = 50
@@ -136,7 +136,7 @@ def count_cases(person: Person, selection: Selection, now: datetime) -> Counts:
     lanes = (
         list(totals)
         if selection.is_filtered
-        else recent_if_large(person, "lanes", lambda: list(totals), lambda rows: sum(row[1] for row in rows))
+        else cached_if_large(person, "lanes", lambda: list(totals), lambda rows: sum(row[1] for row in rows))
     )
     return Counts(
         {

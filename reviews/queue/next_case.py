@@ -13,7 +13,7 @@ from reviews.errors import Refused
 from reviews.lifecycle.second_review import require_may_read
 from reviews.models import Case, Person
 from reviews.models.queue import Skip
-from reviews.queue.claims import LONG_LEASE, PAGE_LEASE, take
+from reviews.queue.claims import LONG_LEASE, PAGE_LEASE, take_claim
 from reviews.queue.listing import Selection, claimed_ids, count_cases, selected_cases, unclaimed
 
 
@@ -31,7 +31,7 @@ def _take_first(cases: QuerySet[Case], person: Person, now: datetime, length: ti
         except Refused:
             cases = cases.exclude(pk=case.pk)
         else:
-            take(case, person, now, length)
+            take_claim(case, person, now, length)
             return case
     return None
 
@@ -46,7 +46,7 @@ def claim_next(*, person: Person) -> Case | None:
         )
 
 
-def _on_offer(person: Person, selection: Selection, now: datetime) -> QuerySet[Case]:
+def _offered(person: Person, selection: Selection, now: datetime) -> QuerySet[Case]:
     """A case that waits for its application is offered only to someone who chose its lane or reason."""
     cases = _readable(person, selection, now).filter(unclaimed(now))
     return (
@@ -66,7 +66,7 @@ def open_next(*, person: Person, selection: Selection) -> Case | None:
             case = _take_first(own.filter(pk__in=claimed, claimed_by=person), person, now, PAGE_LEASE)
         if case or selection.view == "mine":
             return case
-        return _take_first(_on_offer(person, selection, now), person, now, PAGE_LEASE)
+        return _take_first(_offered(person, selection, now), person, now, PAGE_LEASE)
 
 
 def count_waiting(person: Person, selection: Selection, *, besides: Case, most: int) -> int:

@@ -9,8 +9,8 @@ from django.db.models import Count, Q
 from gate.policy import Policy
 from reviews import states
 from reviews.models import Person
+from reviews.queue.count_cache import cached_if_large
 from reviews.queue.listing import cases_of, held_cases
-from reviews.queue.recent import recent_if_large
 
 _SHORTEST_WINDOW = timedelta(hours=1)
 _LONGEST_WINDOW = timedelta(hours=24)
@@ -71,6 +71,6 @@ def _measure(person: Person, policy: Policy, now: datetime) -> Pace:
 
 
 def pace_for(person: Person, policy: Policy, now: datetime) -> Pace:
-    return recent_if_large(
+    return cached_if_large(
         person, policy.text, lambda: _measure(person, policy, now), lambda pace: pace.held + pace.arrived
     )

@@ -2,7 +2,8 @@
 const PREFIX = "stopfirst.draft.";
 const FORMAT = 1;
 const KEPT_MS = 24 * 60 * 60 * 1000;
-const NOT_WORK = ["csrfmiddlewaretoken", "selected", "to"];
+const NOT_WORK = ["csrfmiddlewaretoken", "selected", "to", "to_queue"];
+const NOTES = ["note", "hand_note", "move_note"];
 
 const keyOf = (person, traceId) => `${PREFIX}${person}.${traceId}`;
 
@@ -20,14 +21,24 @@ function read(key) {
 export const loadDraft = ({ dataset }) => read(keyOf(dataset.person, dataset.case));
 export const forgetDraft = (person, traceId) => localStorage.removeItem(keyOf(person, traceId));
 
-export function saveDraft(form) {
-  const fields = [...new FormData(form)].filter(([name, value]) => !NOT_WORK.includes(name) && !["", "[]", "{}"].includes(value));
-  if (fields.every(([name]) => name === "cycle")) return forgetDraft(form.dataset.person, form.dataset.case);
+function store(key, fields) {
+  if (fields.every(([name]) => name === "cycle")) return localStorage.removeItem(key);
   try {
-    localStorage.setItem(keyOf(form.dataset.person, form.dataset.case), JSON.stringify({ format: FORMAT, at: Date.now(), fields }));
+    localStorage.setItem(key, JSON.stringify({ format: FORMAT, at: Date.now(), fields }));
   } catch {
     stopfirst.notify("This browser has no room for your draft, so a reload would lose it.", "warning");
   }
+}
+
+export function saveDraft(form) {
+  const fields = [...new FormData(form)].filter(([name, value]) => !NOT_WORK.includes(name) && !["", "[]", "{}"].includes(value));
+  store(keyOf(form.dataset.person, form.dataset.case), fields);
+}
+
+/** The notes went to a colleague with the case. The rest of the draft stays. */
+export function forgetNotes(person, traceId) {
+  const key = keyOf(person, traceId);
+  store(key, (read(key) ?? []).filter(([name]) => !NOTES.includes(name)));
 }
 
 for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) read(key);

@@ -10,7 +10,7 @@ let lastUse = Date.now();
 /** Posts to one of the case's own routes. A lost sign-in leads to the sign-in page, and back. */
 export async function ask(form, route, body, options = {}) {
   const headers = { "X-CSRFToken": stopfirst.csrfToken(), "HX-Request": "true", "HX-Current-URL": location.href };
-  const response = await fetch(`/queue/${form.dataset.case}/${route}/`, { method: "POST", body, headers, ...options });
+  const response = await fetch(form.dataset[`${route}Url`], { method: "POST", body, headers, ...options });
   if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
   return response.json();
 }

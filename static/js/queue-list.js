@@ -67,7 +67,7 @@ function applyFilters() {
   const query = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value.trim()));
   const search = query.size ? `?${query}` : "";
   history.replaceState(null, "", location.pathname + search);
-  byId("bulk").setAttribute("action", `/queue/bulk/${search}`);
+  byId("bulk").setAttribute("action", byId("bulk").getAttribute("action").split("?")[0] + search);
   refresh();
 }
 

@@ -1,5 +1,5 @@
 // The review page. The server draws every state of it; this moves the focus and asks what the gate would say.
-import { forgetDraft, loadDraft, saveDraft } from "./queue-drafts.js";
+import { forgetDraft, forgetNotes, loadDraft, saveDraft } from "./queue-drafts.js";
 import { commands, currentItem, goTo, items, nameModifier } from "./queue-keys.js";
 import { ask, dropLease, holdLease } from "./queue-lease.js";
 
@@ -47,12 +47,8 @@ function showTimeLeft() {
 
 function restore(fields) {
   const draft = new URLSearchParams(fields);
-  if (!isWorkable()) {
-    desk.elements.note.value ||= [...new Set(["note", "decline_note", "close_note", "wanted"].map((name) => draft.get(name)))].filter(Boolean).join("\n\n");
-    return;
-  }
   const values = Object.fromEntries(fields.map(([name]) => [name, draft.getAll(name)]));
-  htmx.ajax("POST", desk.getAttribute("action"), { source: desk, values: { ...values, action: "redraw" } });
+  htmx.ajax("POST", desk.dataset.redrawUrl, { source: desk, values });
 }
 
 function begin() {
@@ -77,8 +73,8 @@ function begin() {
   showTimeLeft();
   nameModifier();
   if (isWorkable()) holdLease(desk, movedOn);
-  if ("draft" in desk.dataset) saveDraft(desk);
-  else if (loadDraft(desk)) restore(loadDraft(desk));
+  if (!("draft" in desk.dataset) && loadDraft(desk)) restore(loadDraft(desk));
+  else if (isWorkable()) saveDraft(desk);
 }
 
 for (let number = 1; number < 10; number++) commands[number] = () => goTo(byId(`passage-${number}`));
@@ -100,7 +96,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("click", ({ target }) => {
   const why = byId(target.closest("[data-opens]")?.dataset.opens)?.querySelector("[data-starts-from-note]");
-  if (why) why.value ||= desk.elements.note.value;
+  if (why) why.value ||= desk.elements.note?.value ?? "";
   const passage = target.closest("[data-key=q]")?.closest("[data-item]");
   if (passage) {
     const text = passage.querySelector(".passage-text");
@@ -122,6 +118,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
 });
 document.addEventListener("htmx:afterSettle", () => byId("desk") !== desk && begin());
 document.addEventListener("stopfirst:recorded", ({ detail }) => forgetDraft(desk.dataset.person, detail.case));
+document.addEventListener("stopfirst:notes-sent", ({ detail }) => forgetNotes(desk.dataset.person, detail.case));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 setInterval(showTimeLeft, 1000);
 begin();

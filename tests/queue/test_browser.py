@@ -46,7 +46,7 @@ def open_holding_submits(open_page, person, case):
     """The page, and its submits that wait to be let through. Interception is certain only after a load."""
     page, held = open_page(person, "/healthz"), []
     page.route(
-        f"**{page_of(case)}",
+        f"**{page_of(case)}submit/",
         lambda route: held.append(route) if route.request.method == "POST" else route.continue_(),
     )
     page.goto(page_of(case))
@@ -125,9 +125,9 @@ def test_two_operators_race_on_one_case(open_page, submit, operator):
     expect(quick.locator(".empty")).to_be_visible()
     press(slow, "Control+Enter")
     expect(slow.locator("#problem")).to_contain_text("rival settled this case: ALLOW")
-    expect(slow.get_by_label("Your unsent note")).to_have_value("Out of date")
+    expect(slow.get_by_label("What you typed, not sent")).to_have_value("Out of date")
     slow.reload()
-    expect(slow.get_by_label("Your unsent note")).to_have_value("Out of date")
+    expect(slow.get_by_label("What you typed, not sent")).to_have_value("Out of date")
     assert [entry.actor for entry in events(case, "OBSERVATION")] == ["person:rival"]
 
 

@@ -52,7 +52,7 @@ def test_the_preview_is_what_the_gate_then_says_and_needs_no_judge(submit, opera
     case = submit(UNSURE, OFF_TOPIC)
     outcome = preview(operator, case, verdicts).json()["parts"]["outcome"]
     assert fresh(case).event_count == case.event_count
-    act(operator, case, "submit", verdicts)
+    act(operator, case, "submit", verdicts, leave_held="yes")
     assert fresh(case).cycle == 2
     assert events(case, "FINAL_DECISION")[-1].words["rationale"] in outcome
     assert len(readings) == 1
@@ -73,16 +73,17 @@ def test_a_case_that_stays_held_does_not_come_straight_back(submit, operator):
     assert fresh(case).reason_code == "HOLD.EVIDENCE_REQUESTED"
 
 
-def test_the_form_works_without_scripts(submit, operator):
+@pytest.mark.parametrize(("path", "fields"), [("submit/", {}), ("", {"action": "submit"})])
+def test_the_form_works_without_scripts_and_at_the_pages_own_address(submit, operator, path, fields):
     case, following = submit(UNSURE), submit(UNSURE)
-    reply = signed_in(operator).post(page_of(case), form_data(case, ACCEPT, action="submit"))
+    reply = signed_in(operator).post(page_of(case) + path, form_data(case, ACCEPT, **fields))
     assert (reply.url, fresh(case).state) == (page_of(following), "ALLOWED")
 
 
 def test_an_added_passage_is_judged_at_once_and_read_only_once(submit, operator, readings):
     case = submit(POINTS)
     added = act(operator, case, "add", text=ANSWERS, source="policy.pdf", note=NOTE)
-    assert added.context["desk"].decision.judgment == "ALLOW"
+    assert added.context["result"].decision.judgment == "ALLOW"
     assert NOTE in added.text
     assert fresh(case).event_count == case.event_count
     draft = added.context["added"]
@@ -108,10 +109,10 @@ def test_a_quote_is_picked_by_selection_or_sentence_by_sentence(submit, operator
     ("action", "fields", "said"),
     [
         ("submit", {}, "changes nothing yet"),
-        ("decline", {}, "note must not be blank"),
-        ("ask", {}, "request must not be blank"),
-        ("add", {"text": "A long passage"}, "source must not be blank"),
-        ("add", {"text": "A", "source": "B", "metadata": "{"}, "metadata is not valid JSON"),
+        ("decline", {}, "Reason must not be blank"),
+        ("ask", {}, "What to look for must not be blank"),
+        ("add", {"text": "A long passage"}, "Source must not be blank"),
+        ("add", {"text": "A", "source": "B", "metadata": "{"}, "Metadata is not valid JSON"),
         ("quote:7", {}, "names no passage"),
         ("quote:1", {"selected": "elsewhere"}, "is not in the text"),
         ("hand", {"to": "nobody"}, "must name a reviewer"),
@@ -201,6 +202,35 @@ def test_a_passage_whose_permission_expired_is_neither_shown_nor_accepted(submit
     assert (reply.status_code, fresh(case).state) == (422, "HELD")
     assert "Secret figure" not in reply.text
     assert NOTE in reply.text
+
+
+def test_accepting_one_side_of_a_conflict_says_what_is_still_needed(submit, operator):
+    case = submit(ANSWERS, "Leave is a quarter. [rival]")
+    reply = act(operator, case, "submit", ACCEPT)
+    assert (reply.status_code, fresh(case).cycle) == (422, 1)
+    assert "reject E2, or tick “I checked: the passages agree”" in reply.text
+    act(operator, case, "submit", ACCEPT, leave_held="yes")
+    assert (fresh(case).state, fresh(case).cycle) == ("HELD", 2)
+
+
+@pytest.mark.parametrize("action", ["submit", "redraw", "decline"])
+def test_all_that_was_typed_is_there_to_copy_once_the_case_has_ended(submit, operator, admin, action):
+    case = submit(POINTS)
+    added = act(operator, case, "add", text="First passage", source="first.pdf").context["added"]
+    decline_case(case=case, person=admin, note="No")
+    typed = {"note": NOTE, "text": "Second passage", "source": "second.pdf", "decline_note": "Too old"}
+    unsent = act(operator, case, action, added=added, **typed).context["form"].texts["unsent"]
+    assert set(unsent.split("\n\n")) == {"First passage", "first.pdf", *typed.values()}
+
+
+@pytest.mark.parametrize("is_claimed", [True, False])
+@pytest.mark.parametrize(("action", "fields"), [("release", {}), ("hand", {"to": "admin"})])
+def test_a_typed_note_goes_to_the_colleague(submit, operator, admin, action, fields, is_claimed):
+    case = submit(UNSURE)
+    if is_claimed:
+        claim_case(case=case, person=operator)
+    act(operator, case, action, note=NOTE, **fields)
+    assert [item.note for item in signed_in(admin).get(page_of(case)).context["activity"]] == [NOTE]
 
 
 def test_an_operator_cannot_close(submit, operator):

@@ -33,8 +33,8 @@ def form_data(case, verdicts=None, **fields):
 
 def act(person, case, action, verdicts=None, query="", **fields):
     """Press one of the review page's buttons, on a page that shows `case` as given."""
-    data = form_data(case, verdicts, action=action, **fields)
-    return signed_in(person).post(page_of(case) + query, data, headers={"HX-Request": "true"})
+    path = f"{page_of(case)}{action.replace(':', '/')}/{query}"
+    return signed_in(person).post(path, form_data(case, verdicts, **fields), headers={"HX-Request": "true"})
 
 
 def preview(person, case, verdicts=None, **fields):

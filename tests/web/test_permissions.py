@@ -17,6 +17,10 @@ ANALYSTS = {"analyst", "admin", "limited admin"}
 ADMINS = {"admin", "limited admin"}
 FULL_ADMIN = {"admin"}
 CASE = "<uuid:trace_id>"
+REVIEW_ACTIONS = (
+    *("submit", "ask", "decline", "comment", "skip", "release", "hand", "redraw", "add"),
+    *("remove/<int:number>", "quote/<int:number>", "unquote/<int:number>"),
+)
 
 PAGES = [
     (ANYBODY, "GET", "healthz readyz sign-in/"),
@@ -28,11 +32,13 @@ PAGES = [
     (REVIEWERS, "GET POST", "spot-checks/ spot-checks/<uuid:check_id>/"),
     (REVIEWERS, "GET", "queue/ imports/<uuid:upload_id>/bad-rows.csv"),
     (REVIEWERS, "POST", f"queue/next/ queue/bulk/ queue/{CASE}/preview/ queue/{CASE}/lease/"),
+    (REVIEWERS, "POST", " ".join(f"queue/{CASE}/{action}/" for action in REVIEW_ACTIONS)),
     (ANALYSTS, "GET", "analytics/ analytics/<slug:key>.csv cases/export/<slug:name>/"),
     (ANALYSTS, "GET", "error-rates/ error-rates/labels.jsonl"),
     (ANALYSTS, "GET POST", "compare/"),
     (ADMINS, "GET POST", "admin/applications/ admin/holds/ admin/webhooks/ admin/webhooks/<int:pk>/"),
     (ADMINS, "GET", f"cases/{CASE}/bundle.json"),
+    (ADMINS, "POST", f"queue/{CASE}/close/"),
     (
         ADMINS,
         "POST",

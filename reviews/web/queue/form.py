@@ -1,6 +1,7 @@
 """A reader's unsent work on a case, as the review page's form carries it."""
 
 import json
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,12 +21,17 @@ _TEXTS = (
     "text",
     "source",
     "metadata",
+    "unsent",
 )
 _ADDED_FIELDS = ("evidence_id", "text", "source", "metadata")
 
 
 def _damaged(name: str) -> InvalidInput:
     return InvalidInput(name, "is damaged. Reload the page")
+
+
+def _join(texts: Iterable[str]) -> str:
+    return "\n\n".join(dict.fromkeys(text.strip() for text in texts if text.strip()))
 
 
 def _read_verdict(value: str) -> tuple[str, str]:
@@ -69,6 +75,23 @@ class ReviewForm:
         """As the API takes them."""
         stated = {"verdicts": self.verdicts, "quotes": self.quotes, "settle": self.settle}
         return {"cycle": self.cycle, "evidence": self.added, **stated}
+
+    def observation(self) -> dict[str, Any]:
+        return self.findings() | {"note": self.texts["note"]}
+
+    def joined(self, *names: str) -> str:
+        """What was typed in these fields, each different text once."""
+        return _join(self.texts.get(name, "") for name in names)
+
+    def as_unsent_text(self, *, but: Collection[str] = ()) -> "ReviewForm":
+        """For a case that can no longer be worked on: everything that was typed, in one field to copy."""
+        passages = [str(item.get(key) or "") for item in self.added for key in ("text", "source")]
+        passages += [
+            json.dumps(item["metadata"], ensure_ascii=False) for item in self.added if item.get("metadata")
+        ]
+        typed = [self.texts.get(name, "") for name in _TEXTS if name not in but]
+        kept = {name: self.texts.get(name, "") for name in but}
+        return ReviewForm(self.cycle, texts=kept | {"unsent": _join(typed + passages)})
 
     def with_texts(self, **texts: str) -> "ReviewForm":
         return replace(self, texts=self.texts | texts)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from gate.policy import Policy
 from gate.policy.reasons import judgment_of, label_of
@@ -27,6 +28,7 @@ def _row(row: dict[str, Any], person: Person, now: datetime) -> dict[str, Any]:
     left = row["expires_at"] - now if row["expires_at"] else timedelta.max
     return {
         "id": str(row["trace_id"]),
+        "url": reverse("review", args=[row["trace_id"]]),
         "question": row["question"] or "[erased]",
         "application": row["application__name"],
         "intent": row["intent_hint"],

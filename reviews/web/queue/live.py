@@ -12,18 +12,18 @@ from reviews.ledger.record import load_record
 from reviews.lifecycle.guards import require_cycle
 from reviews.lifecycle.observe import draft_review
 from reviews.models import Case, Person
+from reviews.queue.activity import latest_change, why_blocked
 from reviews.queue.claims import claim_case, leave_case, renew_claim
-from reviews.queue.desk import Desk
-from reviews.queue.happenings import latest_change, obstacle
+from reviews.queue.draft_result import DraftResult
 from reviews.web.pages import PageRequest, page
 from reviews.web.queue.form import ReviewForm
 from reviews.web.queue.screen import outcome_context
 
 
-def _moved_on(case: Case, person: Person, refusal: Refused) -> JsonResponse:
+def _case_changed(case: Case, person: Person, refusal: Refused) -> JsonResponse:
     record = load_record(case_for_person(person, case.trace_id))
     changed = latest_change(record, person) if refusal.code == "stale_cycle" else str(refusal)
-    return JsonResponse({"code": refusal.code, "problem": obstacle(record, person) or changed}, status=409)
+    return JsonResponse({"code": refusal.code, "problem": why_blocked(record, person) or changed}, status=409)
 
 
 @page(REVIEWERS, "POST")
@@ -31,14 +31,14 @@ def preview(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
     case = case_for_person(request.user, trace_id)
     findings = ReviewForm.parse(request.POST).findings()
     try:
-        desk = Desk(draft_review(case=case, person=request.user, data=findings))
+        result = DraftResult(draft_review(case=case, person=request.user, data=findings))
     except Refused as refusal:
-        return _moved_on(case, request.user, refusal)
+        return _case_changed(case, request.user, refusal)
     parts = {
-        part: render_to_string(f"queue/outcome.html#{part}", outcome_context(desk))
+        part: render_to_string(f"queue/outcome.html#{part}", outcome_context(result))
         for part in ("outcome", "gist")
     }
-    doubts = {doubt.code: doubt.detail for doubt in desk.doubts if doubt.found}
+    doubts = {doubt.code: doubt.detail for doubt in result.doubts if doubt.found}
     return JsonResponse({"parts": parts, "doubts": doubts})
 
 
@@ -53,5 +53,5 @@ def lease(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
         (claim_case if wish == "claim" else renew_claim)(case=case, person=person)
         require_cycle(case, ReviewForm.parse(request.POST).cycle)
     except Refused as refusal:
-        return _moved_on(case, person, refusal)
+        return _case_changed(case, person, refusal)
     return JsonResponse({})

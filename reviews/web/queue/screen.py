@@ -1,7 +1,7 @@
 """Draws the review page, whole or as the part that htmx swaps."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from django.http import HttpResponse
@@ -14,41 +14,32 @@ from reviews import clock
 from reviews.ledger.record import Entry, Record
 from reviews.lifecycle.guards import holder_id
 from reviews.models import Case
+from reviews.queue.activity import is_held, recent_activity, why_blocked
 from reviews.queue.cards import Card, passage_cards
 from reviews.queue.claims import possible_readers
-from reviews.queue.desk import Desk, open_desk, visible_readings
-from reviews.queue.happenings import happenings, is_held, obstacle
+from reviews.queue.draft_result import DraftResult, result_of, visible_readings
 from reviews.queue.listing import Selection
 from reviews.queue.next_case import count_waiting
 from reviews.web.pages import PageRequest, wants_fragment
 from reviews.web.queue.form import ReviewForm, verdict_value
+from reviews.web.queue.remarks import Remarks
 
 _MOST_COUNTED = 1000
-
-
-@dataclass(frozen=True)
-class Remarks:
-    """What the page says about the action that led to it."""
-
-    problem: str = ""
-    dialog: str = ""  # the one to open again, with the problem in it
-    last: str = ""  # what became of the previous case
-    focus: int = 0  # the number of the passage to stay on
 
 
 def review_url(case: Case, selection: Selection) -> str:
     return reverse("review", args=[case.trace_id]) + selection.query()
 
 
-def _usable_desk(record: Record, form: ReviewForm) -> tuple[Desk, ReviewForm, str]:
+def _usable_draft(record: Record, form: ReviewForm) -> tuple[DraftResult, ReviewForm, str]:
     """A draft can go bad while it waits, as when a permission expires. Keep all of it that still works."""
     problem = ""
     for attempt in (form, form.at_cycle(form.cycle)):
         try:
-            return open_desk(record, attempt.findings()), attempt, problem
+            return result_of(record, attempt.findings()), attempt, problem
         except InvalidInput as error:
             problem = problem or f"Part of your draft no longer applies: {error}."
-    return open_desk(record, {"cycle": form.cycle}), ReviewForm(form.cycle, texts=form.texts), problem
+    return result_of(record, {"cycle": form.cycle}), ReviewForm(form.cycle, texts=form.texts), problem
 
 
 def _passage(card: Card, form: ReviewForm, stored: int, readings: list[Entry]) -> dict[str, Any]:
@@ -70,27 +61,25 @@ def _doubt_before_readings(record: Record) -> str:
     return str(doubts[-1].words["rationale"])
 
 
-def outcome_context(desk: Desk) -> dict[str, Any]:
-    return {"desk": desk, "needs_two": desk.draft.record.policy.review.reviewers > 1}
+def outcome_context(result: DraftResult) -> dict[str, Any]:
+    return {"result": result, "needs_two": result.draft.record.policy.review.reviewers > 1}
 
 
 def draw_case(
     request: PageRequest, record: Record, form: ReviewForm | None, remarks: Remarks, status: int = 200
 ) -> HttpResponse:
     person, case, selection = request.user, record.case, Selection.parse(request.GET)
-    blocked, is_draft, form = obstacle(record, person), form is not None, form or ReviewForm(case.cycle)
+    blocked, is_draft, form = why_blocked(record, person), form is not None, form or ReviewForm(case.cycle)
     if blocked:
-        desk = open_desk(record, {"cycle": case.cycle})
-        typed = (form.texts.get(name) for name in ("note", "decline_note", "close_note", "comment", "wanted"))
-        kept = "\n\n".join(dict.fromkeys(filter(None, typed)))
-        form = ReviewForm(case.cycle, texts=form.texts | ({} if remarks.dialog else {"note": kept}))
+        result = result_of(record, {"cycle": case.cycle})
+        form = replace(form.as_unsent_text(but=[remarks.field] if remarks.field else []), cycle=case.cycle)
     else:
-        desk, form, problem = _usable_desk(record, form)
+        result, form, problem = _usable_draft(record, form)
         remarks = replace(remarks, problem=remarks.problem or problem)
     readings, holder, held = visible_readings(record, person), holder_id(case, clock.now()), is_held(record)
-    cards = passage_cards(desk.untouched.verdicts, record.policy.thresholds)
+    cards = passage_cards(result.untouched.verdicts, record.policy.thresholds)
     waiting = count_waiting(person, selection, besides=case, most=_MOST_COUNTED)
-    context = outcome_context(desk) | {
+    context = outcome_context(result) | {
         "case": case,
         "asked": record.request,
         "context_stub": list((record.request.context_stub or {}).items()),
@@ -100,7 +89,7 @@ def draw_case(
         "url": review_url(case, selection),
         "query": selection.query(),
         "form": form,
-        "is_draft": is_draft and not blocked,
+        "is_draft": is_draft,
         "added": json.dumps(form.added),
         "quotes": json.dumps(form.quotes),
         "remarks": remarks,
@@ -114,9 +103,9 @@ def draw_case(
         .exclude(pk=holder or person.pk)
         .values_list("username", flat=True),
         "passages": [_passage(card, form, len(record.request.evidence), readings) for card in cards],
-        "sides": desk.untouched.suspected_conflict(),
+        "sides": result.untouched.suspected_conflict(),
         "readings": readings,
-        "happenings": happenings(record, person),
+        "activity": recent_activity(record, person),
         "waiting": f"{waiting - 1}+" if waiting == _MOST_COUNTED else waiting,
         "is_fragment": wants_fragment(request),
     }

@@ -1,4 +1,4 @@
-"""Figures over very many cases are slow to count and slow to change, so they are kept for a moment."""
+"""Counts over a large queue are slow to take and slow to change, so they are cached for 30 seconds."""
 
 from collections.abc import Callable
 from hashlib import sha256
@@ -13,7 +13,7 @@ _MANY = 1_000
 _figures = LocMemCache("queue-figures", {"TIMEOUT": 30})
 
 
-def recent_if_large(person: Person, about: object, count: Callable[[], _T], size: Callable[[_T], int]) -> _T:
+def cached_if_large(person: Person, about: object, count: Callable[[], _T], size: Callable[[_T], int]) -> _T:
     """People who see the same applications share their figures."""
     scope = sorted(person.applications.values_list("pk", flat=True)) if person.is_limited else None
     key = sha256(repr((scope, about)).encode()).hexdigest()

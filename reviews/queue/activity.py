@@ -20,7 +20,7 @@ _ENDINGS = {"DECLINE": "declined", "MANUAL_CLOSE": "closed", "WITHDRAW": "withdr
 
 
 @dataclass(frozen=True, slots=True)
-class Happening:
+class Activity:
     who: str
     what: str
     at: datetime
@@ -33,7 +33,7 @@ def _name(actor: str, viewer: Person) -> str:
     return "You" if actor == actor_of(viewer) else actor.partition(":")[2]
 
 
-def _deed(entry: Entry) -> str:
+def _describe(entry: Entry) -> str:
     match entry.name:
         case "COMMENT":
             return "commented"
@@ -52,12 +52,12 @@ def _deed(entry: Entry) -> str:
     return ""
 
 
-def happenings(record: Record, person: Person) -> list[Happening]:
+def recent_activity(record: Record, person: Person) -> list[Activity]:
     """Newest first. Claims are left to the trace."""
     return [
-        Happening(_name(entry.actor, person), deed, entry.at, entry.words.get("note", ""))
+        Activity(_name(entry.actor, person), description, entry.at, entry.words.get("note", ""))
         for entry in reversed(entries_for_person(record, person))
-        if (deed := _deed(entry))
+        if (description := _describe(entry))
     ]
 
 
@@ -81,7 +81,7 @@ def is_held(record: Record) -> bool:
     return case.state == states.HELD and not (case.expires_at and case.expires_at <= clock.now())
 
 
-def obstacle(record: Record, person: Person) -> str:
+def why_blocked(record: Record, person: Person) -> str:
     """Why this person can't review the case now. Empty when they can."""
     if not is_held(record):
         return _ending(record, person)

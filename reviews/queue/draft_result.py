@@ -1,4 +1,4 @@
-"""A case before one reader: its passages and doubts, and what the gate would say to their draft."""
+"""What the gate would say to a reviewer's draft, and which doubts the draft leaves open."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from gate.decision.rules.weighing import Weighing
 from gate.decision.verdicts import assign_verdicts
 from gate.policy import reasons
 from gate.request.observation import parse_observation, with_findings
+from gate.text.phrases import join_names
 from reviews import clock
 from reviews.ledger.record import Entry, Record
 from reviews.ledger.views import entries_for_person
@@ -18,8 +19,8 @@ from reviews.lifecycle.second_review import third_reading_decides
 from reviews.models import Person
 
 _STATEMENTS = {
-    reasons.POSSIBLE_DECISION_REQUEST: "It asks for information, not for a decision",
-    reasons.POSSIBLE_CONFLICT: "The passages do not disagree",
+    reasons.POSSIBLE_DECISION_REQUEST: "I checked: it asks for information, not for a decision",
+    reasons.POSSIBLE_CONFLICT: "I checked: the passages agree",
 }
 
 
@@ -43,7 +44,7 @@ def _weigh(draft: Draft, findings: Findings) -> Weighing:
 
 
 @dataclass(frozen=True)
-class Desk:
+class DraftResult:
     """Pending readings are no part of the facts, so the preview can't give one away."""
 
     draft: Draft
@@ -67,7 +68,7 @@ class Desk:
             unstated = STATEMENTS - weighing.facts.findings.settled
             found |= dict.fromkeys(unstated, "The judge could not check this.")
         statements = _STATEMENTS | {
-            rule.reason.code: f"Checked: {rule.reason.label}"
+            rule.reason.code: f"I checked this: {rule.reason.label}"
             for rule in weighing.policy.rules
             if rule.reason.code.startswith("REVIEW.")
         }
@@ -77,6 +78,32 @@ class Desk:
             Doubt(code, statement, found.get(code, ""), code in ticked, found.get(code) == why_held)
             for code, statement in statements.items()
         ]
+
+    @cached_property
+    def still_needed(self) -> list[str]:
+        """What this reviewer could yet do about a draft that leaves the case waiting for a reading."""
+        code = self.decision.reason_code
+        if not (code.startswith("REVIEW.") or code == reasons.JUDGE_UNAVAILABLE):
+            return []
+        steps = []
+        weighing = _weigh(self.draft, self.draft.observation.findings)
+        open_codes = {doubt.code for doubt in open_doubts(weighing)}
+        if reasons.LOW_CONFIDENCE in open_codes:
+            unsure = [item.evidence_id for item in weighing.having("uncertain")]
+            steps.append(f"Accept or reject {join_names(unsure)}.")
+        for doubt in self.doubts:
+            if not doubt.found or doubt.is_ticked:
+                continue
+            tick = f"“{doubt.statement}”"
+            sides = weighing.suspected_conflict() if doubt.code == reasons.POSSIBLE_CONFLICT else ()
+            if not sides:
+                steps.append(f"Tick {tick} if it is true.")
+                continue
+            rivals = [item for side in sides for item in side]
+            unread = [item.evidence_id for item in rivals if not item.by_person]
+            wrong = join_names(unread) if 0 < len(unread) < len(rivals) else "the side that is wrong"
+            steps.append(f"The passages may still disagree: reject {wrong}, or tick {tick}.")
+        return steps
 
     @property
     def is_third_reading(self) -> bool:
@@ -95,10 +122,10 @@ class Desk:
         return not stated and self.decision.judgment == "HOLD"
 
 
-def open_desk(record: Record, findings: object) -> Desk:
+def result_of(record: Record, findings: object) -> DraftResult:
     """For showing only: it checks neither the case's state nor who is asking."""
     observation = parse_observation(findings, record.request, record.policy, clock.now(), by_person=True)
-    return Desk(draft_observation(record, observation))
+    return DraftResult(draft_observation(record, observation))
 
 
 def visible_readings(record: Record, person: Person) -> list[Entry]:

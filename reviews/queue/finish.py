@@ -1,0 +1,100 @@
+"""How a reviewer finishes with the case on screen. Sending the same form twice records it once."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gate.errors import InvalidInput
+from gate.request.observation import parse_observation
+from reviews import states
+from reviews.access import actor_of, case_for_person
+from reviews.errors import Refused
+from reviews.ledger.record import Record, load_record
+from reviews.lifecycle.close import close_case, decline_case
+from reviews.lifecycle.observe import commit_review, draft_review
+from reviews.models import Case, Person
+from reviews.queue.claims import skip_case
+from reviews.queue.draft_result import DraftResult
+
+
+class Unfinished(InvalidInput):
+    """The review would leave open a doubt that this reviewer can settle."""
+
+
+def _once(
+    case: Case, person: Person, operation: Callable[[], Record], is_repeat: Callable[[Record], bool]
+) -> Record:
+    """A refused second copy of a submit counts as a success. One that lost a race stays refused."""
+    try:
+        return operation()
+    except Refused:
+        record = load_record(case_for_person(person, case.trace_id))
+        if is_repeat(record):
+            return record
+        raise
+
+
+def _repeats_ending(record: Record, person: Person, note: str) -> bool:
+    endings = record.named("DECLINE", "MANUAL_CLOSE")
+    return any(e.actor == actor_of(person) and e.words.get("note") == note.strip() for e in endings)
+
+
+def _repeats_review(record: Record, person: Person, data: dict[str, Any]) -> bool:
+    answers = (entry for entry in record.named("OBSERVATION") if entry.data["cycle"] == data["cycle"])
+    first = next(answers, None)
+    if not first or first.actor != actor_of(person):
+        return False
+    # A reading that waits for a second one is stored in the event that follows.
+    reading = first if "findings" in first.data else record.entries[first.seq]
+    try:
+        sent = parse_observation(
+            data, record.request_until(first.seq - 1), record.policy, first.at, by_person=True
+        )
+    except InvalidInput:
+        return False
+    return (
+        sent.findings.to_dict() == reading.data.get("findings")
+        and [passage.to_dict() for passage in sent.evidence] == first.words.get("evidence", [])
+        and sent.request_evidence == first.words.get("request_evidence")
+        and sent.note == reading.words.get("note", "")
+    )
+
+
+def _review(case: Case, person: Person, data: dict[str, Any], leave_held: bool) -> Record:
+    draft = draft_review(case=case, person=person, data=data)
+    result = DraftResult(draft)
+    if result.changes_nothing:
+        raise InvalidInput("review", "changes nothing yet. Accept or reject a passage, or tick a statement")
+    if result.still_needed and not leave_held:
+        raise Unfinished("review", f"would leave the case held. {' '.join(result.still_needed)}")
+    record = commit_review(draft, person)
+    if record.case.state == states.HELD:
+        skip_case(case=record.case, person=person)
+    return record
+
+
+def submit_review(*, case: Case, person: Person, data: dict[str, Any], leave_held: bool = False) -> Record:
+    """Record a review. If the case stays held, it is not offered to this person again at once."""
+    return _once(
+        case,
+        person,
+        lambda: _review(case, person, data, leave_held),
+        lambda record: _repeats_review(record, person, data),
+    )
+
+
+def submit_decline(*, case: Case, person: Person, note: str) -> Record:
+    return _once(
+        case,
+        person,
+        lambda: decline_case(case=case, person=person, note=note),
+        lambda record: _repeats_ending(record, person, note),
+    )
+
+
+def submit_close(*, case: Case, person: Person, note: str) -> Record:
+    return _once(
+        case,
+        person,
+        lambda: close_case(case=case, person=person, note=note),
+        lambda record: _repeats_ending(record, person, note),
+    )
