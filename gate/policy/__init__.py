@@ -1,82 +1,56 @@
-"""The policy file: its tables, their defaults, and errors that name the key and the line."""
+"""The policy file: one TOML document, read into a `Policy`."""
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, replace
-from datetime import timedelta
-from functools import cache, partial
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from datetime import datetime, timedelta
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from gate.errors import InvalidInput
-from gate.fields import (
-    clean_text,
-    read_choice,
-    read_count,
-    read_flag,
-    read_list,
-    read_mapping,
-    read_names,
-    read_number,
-    read_text,
-)
-from gate.policy import reasons
-from gate.policy.conditions import CustomRule, parse_rule
-from gate.policy.durations import read_duration
+from gate.fields import clean_text, read_list, read_mapping
+from gate.policy.calendars import Calendar, parse_calendars
+from gate.policy.conditions import Subject
+from gate.policy.errors import PolicyError, find_line
 from gate.policy.judge_settings import JudgeSettings, Thresholds, parse_judge_settings, parse_thresholds
+from gate.policy.keys import KeyDescription, describe_table, read_table
+from gate.policy.messages import Ending, parse_messages, parse_replies, with_deadline
+from gate.policy.queues import GENERAL_QUEUE, Queue, parse_queues
 from gate.policy.reasons import Reason
-from gate.request import MAX_PASSAGES, ROUTE_REASONS, Request
+from gate.policy.rules import CustomRule, parse_rule
+from gate.policy.tables import (
+    AllowSettings,
+    AnswerSettings,
+    ContextSettings,
+    EvidenceSettings,
+    HoldSettings,
+    PermissionSettings,
+    PrecedentSettings,
+    ReviewSettings,
+)
+from gate.request import Request
+
+__all__ = [
+    "GENERAL_QUEUE",
+    "KEYS",
+    "MAX_POLICY_BYTES",
+    "AnswerSettings",
+    "Calendar",
+    "Ending",
+    "Policy",
+    "PolicyError",
+    "Queue",
+    "parse_policy",
+    "read_policy_file",
+    "starter_policy",
+]
 
 POLICY_FORMAT = 1
 MAX_POLICY_BYTES = 256 * 1024
-
-
-class PolicyError(InvalidInput):
-    """A policy that can't be used. `line` is where the fault is, when that can be told."""
-
-    def __init__(self, field: str, problem: str, line: int | None = None) -> None:
-        super().__init__(field, problem)
-        self.line = line
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {super().__str__()}" if self.line else super().__str__()
-
-
-@dataclass(frozen=True, slots=True)
-class HoldSettings:
-    timeout: timedelta | None  # None is "manual": only an admin or a judgment ends the hold
-    by_route: Mapping[str, timedelta | None]
-
-    def timeout_for(self, route_reason: str) -> timedelta | None:
-        return self.by_route.get(route_reason, self.timeout)
-
-
-@dataclass(frozen=True, slots=True)
-class EvidenceSettings:
-    min_accepted: int = 1
-    on_insufficient: str = "stop"
-    invalid: str = "stop"
-    forbidden: str = "stop"
-
-
-@dataclass(frozen=True, slots=True)
-class ReviewSettings:
-    on_doubt: str = "review"
-    reviewers: int = 1
-    max_open: int | None = None
-    spot_check_share: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
-class AnswerSettings:
-    proof_packet: bool = False
-    tagged_fallback: bool = False
-    generate: bool = False
-    min_utilization: float = 0.2
-    min_support: float = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,133 +58,112 @@ class Policy:
     text: str
     version: str
     hold: HoldSettings
-    allow_timeout: timedelta
+    allow: AllowSettings
+    evidence: EvidenceSettings
+    permission: PermissionSettings
+    context: ContextSettings
+    review: ReviewSettings
+    precedents: PrecedentSettings
+    answer: AnswerSettings
     judge: JudgeSettings
     thresholds: Thresholds
-    evidence: EvidenceSettings
-    roles: tuple[str, ...]
-    context_keys: tuple[str, ...] | None
-    review: ReviewSettings
-    answer: AnswerSettings
+    calendars: Mapping[str, Calendar]
+    queues: tuple[Queue, ...]  # in the order of matching; "general" is always among them
     rules: tuple[CustomRule, ...]
     reasons: Mapping[str, Reason]
+    ending_messages: Mapping[Ending, str]
+    replies: Mapping[str, str]  # saved replies, by title
+
+    @property
+    def allow_timeout(self) -> timedelta:
+        return self.allow.timeout
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return self.permission.roles
 
     def check_context(self, request: Request) -> None:
+        allowed_keys = self.context.allowed_keys
         for key in request.context_stub or ():
-            if self.context_keys is not None and key not in self.context_keys:
-                allowed = ", ".join(self.context_keys) or "none"
+            if allowed_keys is not None and key not in allowed_keys:
+                allowed = ", ".join(allowed_keys) or "none"
                 raise InvalidInput(f"context_stub.{key[:80]}", f"is not a key the policy allows ({allowed})")
 
+    def queue_for(self, request: Request, application: str | None) -> Queue:
+        """The first queue that matches. Dropped passages count too, so that they keep a case private."""
+        subject = Subject(request, request.evidence, application)
+        matching = (queue for queue in self.queues if all(c.matches(subject) for c in queue.when))
+        return next(matching, None) or self.queue_named(GENERAL_QUEUE)
 
-def _read_hold_timeout(value: object, field: str) -> timedelta | None:
-    return None if value == "manual" else read_duration(value, field)
+    def queue_named(self, name: str) -> Queue:
+        """The queue of this name, or the general queue if this policy has none of that name."""
+        by_name = {queue.name: queue for queue in self.queues}
+        return by_name.get(name) or by_name[GENERAL_QUEUE]
 
+    def hold_deadline(self, queue: Queue, route_reason: str, start: datetime) -> datetime | None:
+        """When a hold that begins at `start` expires, counted in the queue's open hours."""
+        timeout = queue.hold_timeout(self.hold, route_reason)
+        return queue.calendar.add(start, timeout) if timeout else None
 
-def _read_by_route(value: object, field: str) -> dict[str, timedelta | None]:
-    given = read_mapping(value, field, ROUTE_REASONS)
-    return {route: _read_hold_timeout(item, f"{field}.{route}") for route, item in given.items()}
-
-
-_share = partial(read_number, low=0, high=1)
-_stop_or_drop = partial(read_choice, choices=("stop", "drop"))
-TABLES: dict[str, dict[str, Callable[[Any, str], Any]]] = {
-    "hold": {"timeout": _read_hold_timeout, "by_route": _read_by_route},
-    "allow": {"timeout": read_duration},
-    "evidence": {
-        "min_accepted": partial(read_count, low=1, high=MAX_PASSAGES),
-        "on_insufficient": partial(read_choice, choices=("stop", "hold")),
-        "invalid": _stop_or_drop,
-        "forbidden": _stop_or_drop,
-    },
-    "permission": {"roles": read_names},
-    "context": {"allowed_keys": read_names},
-    "review": {
-        "on_doubt": partial(read_choice, choices=("review", "stop")),
-        "reviewers": partial(read_count, low=1, high=2),
-        "max_open": partial(read_count, low=0, high=10**9),
-        "spot_check_share": _share,
-    },
-    "answer": {
-        "proof_packet": read_flag,
-        "tagged_fallback": read_flag,
-        "generate": read_flag,
-        "min_utilization": _share,
-        "min_support": partial(read_number, low=0.01, high=1),
-    },
-}
+    def user_message(
+        self,
+        reason_code: str,
+        *,
+        ending: Ending | None = None,
+        deadline: datetime | None = None,
+        queue: str = GENERAL_QUEUE,
+    ) -> str:
+        """What the asker is told. The deadline is written in the time zone of the queue's calendar."""
+        message = self.ending_messages[ending] if ending else self.reasons[reason_code].user_message
+        return with_deadline(message, deadline, self.queue_named(queue).calendar.zone)
 
 
-def _read_reasons(rules: tuple[CustomRule, ...], messages: object) -> dict[str, Reason]:
-    known = dict(reasons.REASONS)
-    for i, rule in enumerate(rules):
-        code = rule.reason.code
-        if code in known or reasons.stop_code(code) in known:
-            raise InvalidInput(f"rules[{i}].code", "has the name of an earlier rule; choose another")
-        known[code] = rule.reason
-        known.setdefault(reasons.stop_code(code), reasons.stopped(rule.reason))
-    for code, message in read_mapping(_flatten(messages), "messages", known).items():
-        wording = read_text(message, f"messages.{code}", 500, blank=False)
-        known[code] = replace(known[code], user_message=wording)
-    return known
+# Each field of `Policy` that is a dataclass is a table of the file.
+_TABLES: dict[str, Any] = {f.name: f.type for f in fields(Policy) if is_dataclass(f.type)}
+_TABLE_PARSERS = {"judge": parse_judge_settings, "thresholds": parse_thresholds}
+_OTHER_KEYS = (
+    KeyDescription("format_version", POLICY_FORMAT, "The format of this file."),
+    KeyDescription(
+        "messages", None, "A table that rewords what the asker is told, by reason code or ending."
+    ),
+    KeyDescription("replies", None, "A table of saved replies for reviewers, by title."),
+    KeyDescription("rules", None, "Conditions of your own that stop a request or send it to a person."),
+)
+KEYS: tuple[KeyDescription, ...] = (
+    *(key for name, table in _TABLES.items() for key in describe_table(table, name)),
+    *describe_table(Calendar, "calendars.NAME"),
+    *describe_table(Queue, "queues"),
+    *_OTHER_KEYS,
+)
 
 
-def _flatten(messages: object) -> object:
-    """TOML reads an unquoted `STOP.X = …` as a nested table."""
-    if not isinstance(messages, dict):
-        return messages
-    flat: dict[str, object] = {}
-    for key, value in messages.items():
-        flat |= {f"{key}.{name}": v for name, v in value.items()} if isinstance(value, dict) else {key: value}
-    return flat
+def _parse_table(name: str, value: object) -> Any:
+    parse = _TABLE_PARSERS.get(name)
+    return parse(value) if parse else read_table(_TABLES[name], value, name)
 
 
 def _build(text: str, document: dict[str, Any], version: str) -> Policy:
-    read_mapping(document, "", ["format_version", "judge", "thresholds", "rules", "messages", *TABLES])
+    read_mapping(document, "", {key.path.partition(".")[0] for key in KEYS})
     if document.get("format_version", POLICY_FORMAT) != POLICY_FORMAT:
         raise InvalidInput("format_version", f"must be {POLICY_FORMAT}, the format that this release reads")
-    tables = {}
-    for name, readers in TABLES.items():
-        given = read_mapping(document.get(name, {}), name, readers)
-        tables[name] = {key: readers[key](value, f"{name}.{key}") for key, value in given.items()}
-    if "timeout" not in tables["hold"]:
-        raise InvalidInput("hold.timeout", 'is required: a duration such as "24h", or "manual"')
-    judge = parse_judge_settings(document.get("judge", {}))
-    if tables["answer"].get("generate") and not judge.model:
+    tables = {name: _parse_table(name, document.get(name, {})) for name in _TABLES}
+    if tables["answer"].generate and not tables["judge"].model:
         raise InvalidInput("answer.generate", "needs judge.model, the model that is to write the answers")
     listed = read_list(document.get("rules", []), "rules", 200)
     rules = tuple(parse_rule(item, f"rules[{i}]") for i, item in enumerate(listed))
+    calendars = parse_calendars(document.get("calendars", {}))
+    reasons, ending_messages = parse_messages(document.get("messages", {}), rules, tables["hold"].contact)
     return Policy(
         text=text,
         version=version,
-        hold=HoldSettings(tables["hold"]["timeout"], tables["hold"].get("by_route", {})),
-        allow_timeout=tables["allow"].get("timeout", timedelta(hours=24)),
-        judge=judge,
-        thresholds=parse_thresholds(document.get("thresholds", {})),
-        evidence=EvidenceSettings(**tables["evidence"]),
-        roles=tables["permission"].get("roles", ()),
-        context_keys=tables["context"].get("allowed_keys"),
-        review=ReviewSettings(**tables["review"]),
-        answer=AnswerSettings(**tables["answer"]),
+        calendars=calendars,
+        queues=parse_queues(document.get("queues", []), tables["hold"], calendars),
         rules=rules,
-        reasons=_read_reasons(rules, document.get("messages", {})),
+        reasons=reasons,
+        ending_messages=ending_messages,
+        replies=parse_replies(document.get("replies", {}), tables["hold"].contact),
+        **tables,
     )
-
-
-def _find_line(text: str, field: str) -> int | None:
-    """tomllib keeps no positions, so follow the field's path down the text as far as it can be found."""
-    lines = [line if not line.lstrip().startswith("#") else "" for line in text.split("\n")]
-    position = None
-    for depth, (name, index) in enumerate(re.findall(r"([^.\[\]]+)(?:\[(\d+)\])?", field)):
-        key = re.compile(rf"(^|[\[{{,.])\s*[\"']?{re.escape(name)}[\"']?\s*[\]=.]")
-        found = [n for n in range(position or 0, len(lines)) if key.search(lines[n])]
-        if depth == 0 and index:
-            found = [n for n in found if re.match(rf"\s*\[\[\s*{re.escape(name)}\s*\]\]", lines[n])][
-                int(index) :
-            ]
-        if not found:
-            break
-        position = found[0]
-    return None if position is None else position + 1
 
 
 def parse_policy(text: str, version: str | None = None) -> Policy:
@@ -226,7 +179,7 @@ def parse_policy(text: str, version: str | None = None) -> Policy:
     try:
         return _build(text, document, version or sha256(text.encode()).hexdigest()[:12])
     except InvalidInput as error:
-        raise PolicyError(error.field, error.problem, _find_line(text, error.field)) from None
+        raise PolicyError(error.field, error.problem, find_line(text, error.field)) from None
 
 
 def read_policy_file(path: str | Path) -> Policy:

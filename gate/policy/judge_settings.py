@@ -1,48 +1,42 @@
 """The policy's `[judge]` and `[thresholds]` tables."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from gate.errors import InvalidInput
-from gate.fields import read_choice, read_mapping, read_number, read_text
+from gate.fields import read_number, read_text
 from gate.policy.durations import read_duration
+from gate.policy.keys import Key, one_of, read_table
+from gate.policy.tables import read_label
 
 KINDS = ("reader", "lexical", "llm")
 _IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[:.][A-Za-z_]\w*", re.ASCII)
 _LONGEST_TIMEOUT = timedelta(minutes=10)
 
 
+def _threshold(help_text: str) -> Key:
+    return Key(partial(read_number, low=0.01, high=1), help_text)
+
+
 @dataclass(frozen=True, slots=True)
 class Thresholds:
     """Where signals become verdicts. Stored policies rely on these defaults, so they never change."""
 
-    min_relevance: float = 0.1  # below: off_topic
-    reject_scope: float = 0.25  # below: scope_mismatch
-    min_scope: float = 0.5  # below: no ACCEPT
-    max_ambiguity: float = 0.5  # above: no ACCEPT
-    accept: float = 0.75  # answer confidence from here: ACCEPT
-    uncertain: float = 0.25  # answer confidence from here: a person should read it
-    conflict_stop: float = 0.85
-    conflict_review: float = 0.5
-    decision_stop: float = 0.7
-    decision_review: float = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeSettings:
-    """`url`, `model` and `api` name the language model, which `answer.generate` uses with any `kind`."""
-
-    kind: str = "reader"  # one of KINDS, or a plug-in's import path
-    url: str = "http://127.0.0.1:11434"
-    model: str = ""
-    api: str = "auto"  # "ollama", "openai", or by the URL: one with a path, such as /v1, is "openai"
-    mode: str = "all"  # "uncertain": the model sees only what the reader could not settle
-    timeout: timedelta = timedelta(seconds=30)  # for each call to the model or a plug-in
+    min_relevance: Annotated[float, _threshold("A passage with less relevance is off topic.")] = 0.1
+    reject_scope: Annotated[float, _threshold("With less scope, it is about something else.")] = 0.25
+    min_scope: Annotated[float, _threshold("With less scope, it can't be accepted.")] = 0.5
+    max_ambiguity: Annotated[float, _threshold("With more ambiguity, it can't be accepted.")] = 0.5
+    accept: Annotated[float, _threshold("From this answer confidence, it is accepted.")] = 0.75
+    uncertain: Annotated[float, _threshold("From this answer confidence, a person should read it.")] = 0.25
+    conflict_stop: Annotated[float, _threshold("A disagreement this strong stops the case.")] = 0.85
+    conflict_review: Annotated[float, _threshold("A disagreement this strong goes to a person.")] = 0.5
+    decision_stop: Annotated[float, _threshold("A decision request this likely is stopped.")] = 0.7
+    decision_review: Annotated[float, _threshold("A decision request this likely goes to a person.")] = 0.5
 
 
 _ASCENDING = (
@@ -54,11 +48,10 @@ _ASCENDING = (
 
 
 def parse_thresholds(table: object) -> Thresholds:
-    given = read_mapping(table, "thresholds", [f.name for f in fields(Thresholds)])
-    thresholds = Thresholds(**{key: read_number(v, f"thresholds.{key}", 0.01, 1) for key, v in given.items()})
+    thresholds = read_table(Thresholds, table, "thresholds")
     for lower, upper in _ASCENDING:
         low, high = getattr(thresholds, lower), getattr(thresholds, upper)
-        if low > high and lower in given:
+        if low > high and isinstance(table, Mapping) and lower in table:
             raise InvalidInput(f"thresholds.{lower}", f"must not be above thresholds.{upper} ({high:g})")
         if low > high:
             raise InvalidInput(f"thresholds.{upper}", f"must not be below thresholds.{lower} ({low:g})")
@@ -96,14 +89,30 @@ def _read_timeout(value: object, field: str) -> timedelta:
     return timeout
 
 
-_READERS: dict[str, Callable[[object, str], Any]] = {
-    "kind": _read_kind,
-    "url": _read_url,
-    "model": partial(read_text, limit=200, blank=False),
-    "api": partial(read_choice, choices=("auto", "ollama", "openai")),
-    "mode": partial(read_choice, choices=("all", "uncertain")),
-    "timeout": _read_timeout,
-}
+@dataclass(frozen=True, slots=True)
+class JudgeSettings:
+    """`url`, `model` and `api` name the language model, which `answer.generate` uses with any `kind`."""
+
+    kind: Annotated[str, Key(_read_kind, '"reader", "lexical", "llm", or the import path of a plug-in.')] = (
+        "reader"
+    )
+    url: Annotated[str, Key(_read_url, "The address of the language model's server.")] = (
+        "http://127.0.0.1:11434"
+    )
+    model: Annotated[str, Key(read_label, "The name of the language model.")] = ""
+    api: Annotated[
+        str,
+        Key(
+            one_of("auto", "ollama", "openai"),
+            '"ollama" or "openai". "auto" is "openai" if the URL has a path.',
+        ),
+    ] = "auto"
+    mode: Annotated[
+        str, Key(one_of("all", "uncertain"), '"uncertain" shows the model only what the reader is unsure of.')
+    ] = "all"
+    timeout: Annotated[timedelta, Key(_read_timeout, "The limit on each call to the model or a plug-in.")] = (
+        timedelta(seconds=30)
+    )
 
 
 def parse_judge_settings(table: object) -> JudgeSettings:
@@ -111,8 +120,7 @@ def parse_judge_settings(table: object) -> JudgeSettings:
         raise InvalidInput(
             "judge.api_key", "would be stored with the policy; set STOPFIRST_LLM_API_KEY instead"
         )
-    given = read_mapping(table, "judge", _READERS)
-    settings = JudgeSettings(**{key: _READERS[key](value, f"judge.{key}") for key, value in given.items()})
+    settings = read_table(JudgeSettings, table, "judge")
     if settings.kind == "llm" and not settings.model:
         raise InvalidInput("judge.model", 'is required when judge.kind is "llm"')
     return settings
