@@ -17,7 +17,7 @@ from django.db import connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from stopfirst_site.environment import ignore_foreign_settings
 
 ignore_foreign_settings()

@@ -17,12 +17,13 @@ from django.db import connection, models
 from benchmarks.harness import add_workspace_options, workspace
 from benchmarks.sample_cases import HOLD_TIMEOUT, make_sample_cases
 from gate.fields import format_time
-from reviews import clock, schema, states
-from reviews.database import write_transaction
+from reviews import clock
+from reviews.db import schema, write_transaction
 from reviews.ledger.chain import canonical_json, digest_words, hash_event
 from reviews.ledger.record import load_record
 from reviews.management.console import note
 from reviews.models import Case, CaseText, Event, EventText, PendingSeal, SourceFinding
+from reviews.states import State
 
 _SAMPLES = 400
 _SPAN, _HELD_SPAN = timedelta(days=30), timedelta(days=2)
@@ -184,7 +185,7 @@ def seed(cases: int, *, events: bool = False, held: float = 0.02) -> None:
         return
     started, now, chance = time.monotonic(), clock.now(), random.Random(2)
     samples, first = _samples(now)
-    waiting = [sample for sample in samples if sample.state == states.HELD]
+    waiting = [sample for sample in samples if sample.state == State.HELD]
     closed = [(sample, sample.closed_at - sample.created_at) for sample in samples if sample.closed_at]
     plan, count, held_lately = [], cases - len(samples), held * (_SPAN / _HELD_SPAN)
     for number in range(count):
@@ -205,7 +206,7 @@ def seed_overdue_holds(holds: int, *, events: bool = False) -> None:
     """Fill an empty workspace with holds whose deadline is now."""
     now = clock.now()
     samples, first = _samples(now)
-    waiting = [sample for sample in samples if sample.state == states.HELD]
+    waiting = [sample for sample in samples if sample.state == State.HELD]
     arrival = now - HOLD_TIMEOUT
     _carry_out(
         [_copy_of(waiting[n % len(waiting)], first + n, arrival, events) for n in range(holds)], waiting

@@ -27,6 +27,8 @@ EVIDENCE_MISSING = "STOP.EVIDENCE_MISSING"
 EVIDENCE_INVALID = "STOP.EVIDENCE_INVALID"
 CONFLICTING_EVIDENCE = "STOP.CONFLICTING_EVIDENCE"
 NO_ACCEPTABLE_EVIDENCE = "STOP.NO_ACCEPTABLE_EVIDENCE"
+NOT_A_QUESTION = "STOP.NOT_A_QUESTION"
+PERSON_REQUESTED = "STOP.PERSON_REQUESTED"
 REVIEW_CAPACITY = "STOP.REVIEW_CAPACITY"
 REVIEWER_DECLINED = "STOP.REVIEWER_DECLINED"
 ANSWER_REJECTED = "STOP.ANSWER_REJECTED"
@@ -64,9 +66,10 @@ _ACCESS = Guidance("request_access", "Ask the document's owner for access, or st
 _WRITE = Guidance("add_documents", "Add a document that answers the question to the collection.")
 _FINAL = Guidance("use_final_version", "Retrieve the final, current version of the document.")
 _RECONCILE = Guidance("reconcile_sources", "Ask the documents' owners which is right, and correct the other.")
-_TRANSLATE = Guidance("translate", "Send a new request with the question and passages in English.")
+_TRANSLATE = Guidance("translate", "Send a new request in a language that the judge reads.")
 _RETRY = Guidance("wait_for_retry", "Wait: the gate tries the judge again until the case's deadline.")
 _INSPECT = Guidance("inspect_trace", "Read the trace to see what failed.")
+_CONVERSE = Guidance("continue_chat", "Reply with a courtesy that states no facts, and wait for a question.")
 _CONSUME = Guidance("consume", "Consume the ALLOW once, and use only the passages that it returns.")
 
 _BUILT_IN = (
@@ -96,6 +99,13 @@ _BUILT_IN = (
     ),
     Reason(
         NO_ACCEPTABLE_EVIDENCE, "No passage answers", _UNANSWERED_MESSAGE, (_RETRIEVE, _WRITE, ASK_A_PERSON)
+    ),
+    Reason(NOT_A_QUESTION, "Not a question", "I'm here whenever you have a question.", (_CONVERSE,)),
+    Reason(
+        PERSON_REQUESTED,
+        "Asks for a person",
+        "You asked for a person, so I won't try to answer this myself.",
+        (ASK_A_PERSON,),
     ),
     Reason(
         REVIEW_CAPACITY,

@@ -1,130 +1,81 @@
-"""The request and its passages: the one definition of their shape and limits."""
+"""The request and its passages. Parsing, storage, the API schema and file columns follow these fields."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict
 
 from gate.errors import InvalidInput
-from gate.fields import (
-    child,
-    format_time,
-    is_blank,
-    read_choice,
-    read_flag,
-    read_list,
-    read_mapping,
-    read_names,
-    read_number,
-    read_object,
-    read_text,
-    read_time,
+from gate.fields import child, read_list, read_mapping, read_text
+from gate.request.field_types import (
+    ANY,
+    FLAG,
+    NAME,
+    NAMES,
+    NUMBER,
+    OBJECT,
+    TIME,
+    FieldType,
+    blank_as_absent,
+    choice,
+    declared_fields,
+    dump_fields,
+    field_schemas,
+    object_schema,
+    read_fields,
+    read_name,
+    required_fields,
+    restore_fields,
+    text,
 )
+from gate.request.field_types import MAX_NAME_CHARS as MAX_NAME_CHARS
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_QUERY_CHARS = 8_000
 MAX_PASSAGES = 100
 MAX_PASSAGE_CHARS = 50_000
-MAX_NAME_CHARS = 200
+MAX_NOTE_CHARS = 4_000
+KEPT_TURNS = 20
 
 ROUTE_REASONS = ("boundary_risk", "uncertainty_high", "policy_overlap", "operator_force", "experiment_only")
-PASSAGE_ALIASES = {"chunk_id": "evidence_id", "relevance_score": "confidence", "page_content": "text"}
+PASSAGE_ALIASES = {
+    "chunk_id": "evidence_id",
+    "id": "evidence_id",
+    "relevance_score": "confidence",
+    "score": "confidence",
+    "page_content": "text",
+}
 REQUEST_ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}"
-
-Reader = Callable[[Any, str], Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    evidence_id: str
-    text: str
-    source: str | None = None
-    confidence: float | None = None
-    status: str | None = None
-    superseded: bool | None = None
-    allows_answer: bool | None = None
-    allowed_roles: tuple[str, ...] | None = None
-    permission_expires: datetime | None = None
-    metadata: Mapping[str, Any] | None = None
+    evidence_id: Annotated[str, NAME.described("E1, E2, … if left out.")]
+    text: Annotated[str, text(MAX_PASSAGE_CHARS)]
+    source: Annotated[str | None, text(2_000)] = None
+    confidence: Annotated[
+        float | None, NUMBER.described("The retriever's score: shown, never grounds for ALLOW.")
+    ] = None
+    status: Annotated[str | None, choice("final", "draft")] = None
+    superseded: Annotated[bool | None, FLAG] = None
+    allows_answer: Annotated[bool | None, FLAG] = None
+    allowed_roles: Annotated[tuple[str, ...] | None, NAMES] = None
+    permission_expires: Annotated[datetime | None, TIME] = None
+    metadata: Annotated[Mapping[str, Any] | None, OBJECT] = None
+    # "precedent:ID" on a passage that a reviewer kept. It has no field type, so no caller can send it.
+    origin: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        data = _stated_fields(self)
-        if self.allowed_roles is not None:
-            data["allowed_roles"] = list(self.allowed_roles)
-        if self.permission_expires:
-            data["permission_expires"] = format_time(self.permission_expires)
-        return data
+        return dump_fields(self)
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    request_id: str
-    user_query: str
-    route_reason: str
-    evidence: tuple[Passage, ...] = ()
-    standalone_query: str | None = None
-    conversation_id: str | None = None
-    permission_to_answer: bool | None = None
-    requester: Mapping[str, str] | None = None
-    is_decision_request: bool | None = None
-    context_stub: Mapping[str, Any] | None = None
-    on_hold: str | None = None
-    intent_hint: str | None = None
-    adapter_suggestion: Any = None
+class Turn:
+    """One message of the chat that came before the question."""
 
-    @property
-    def question(self) -> str:
-        """What the evidence is judged against."""
-        return self.standalone_query or self.user_query
-
-    @property
-    def role(self) -> str | None:
-        return (self.requester or {}).get("role")
-
-    def to_dict(self) -> dict[str, Any]:
-        return _stated_fields(self) | {"evidence": [passage.to_dict() for passage in self.evidence]}
-
-
-def _stated_fields(record: Passage | Request) -> dict[str, Any]:
-    return {f.name: value for f in fields(record) if (value := getattr(record, f.name)) is not None}
-
-
-def _read_name(value: object, field: str) -> str:
-    """Retrievers and user tables often number their rows, so a whole number serves as an id."""
-    number = isinstance(value, int) and not isinstance(value, bool)
-    return read_text(str(value) if number else value, field, MAX_NAME_CHARS, blank=False)
-
-
-def _read_request_id(value: object, field: str) -> str:
-    text = read_text(value, field, MAX_NAME_CHARS)
-    if not re.fullmatch(REQUEST_ID_PATTERN, text):
-        raise InvalidInput(field, "must be letters, digits and ._:@-, starting with a letter or digit")
-    return text
-
-
-def _read_requester(value: object, field: str) -> dict[str, str]:
-    given = read_mapping(value, field, ("id", "role"))
-    return {key: _read_name(item, child(field, key)) for key, item in given.items()}
-
-
-def _read_suggestion(value: object, field: str) -> Any:
-    return read_object({"value": value}, field)["value"]
-
-
-_PASSAGE_READERS: dict[str, Reader] = {
-    "evidence_id": _read_name,
-    "text": partial(read_text, limit=MAX_PASSAGE_CHARS),
-    "source": partial(read_text, limit=2_000),
-    "confidence": read_number,
-    "status": partial(read_choice, choices=("final", "draft")),
-    "superseded": read_flag,
-    "allows_answer": read_flag,
-    "allowed_roles": read_names,
-    "permission_expires": read_time,
-    "metadata": read_object,
-}
+    role: Annotated[str, choice("user", "assistant")]
+    content: Annotated[str, text(MAX_PASSAGE_CHARS)]
 
 
 def _parse_passage(value: object, field: str) -> dict[str, Any]:
@@ -132,15 +83,7 @@ def _parse_passage(value: object, field: str) -> dict[str, Any]:
         value = {"text": value}
     if not isinstance(value, Mapping):
         raise InvalidInput(field, "must be text or an object with text")
-    parsed: dict[str, Any] = {}
-    for key, item in read_mapping(value, field, [*_PASSAGE_READERS, *PASSAGE_ALIASES]).items():
-        name = PASSAGE_ALIASES.get(key, key)
-        if name in parsed:
-            raise InvalidInput(child(field, key), f"gives {name} a second time, under another name")
-        parsed[name] = _PASSAGE_READERS[name](item, child(field, key))
-    if "text" not in parsed:
-        raise InvalidInput(child(field, "text"), "is required")
-    return parsed
+    return read_fields(Passage, value, field, ("text",), PASSAGE_ALIASES)
 
 
 def parse_passages(
@@ -148,7 +91,7 @@ def parse_passages(
 ) -> tuple[Passage, ...]:
     """Parse passages that follow `existing`. One without an id is named for its place: E1, E2, …"""
     items = read_list(value, field, MAX_PASSAGES)
-    if len(existing) + len(items) > MAX_PASSAGES:
+    if items and len(existing) + len(items) > MAX_PASSAGES:
         raise InvalidInput(field, f"would bring the case past its limit of {MAX_PASSAGES} passages")
     parsed = [_parse_passage(item, f"{field}[{i}]") for i, item in enumerate(items)]
     taken = {passage.evidence_id for passage in existing}
@@ -166,47 +109,130 @@ def parse_passages(
     return tuple(Passage(**item) for item in parsed)
 
 
-_REQUEST_READERS: dict[str, Reader] = {
-    "request_id": _read_request_id,
-    "user_query": partial(read_text, limit=MAX_QUERY_CHARS, blank=False),
-    "route_reason": partial(read_choice, choices=ROUTE_REASONS),
-    "evidence": parse_passages,
-    "standalone_query": partial(read_text, limit=MAX_QUERY_CHARS, blank=False),
-    "conversation_id": _read_name,
-    "permission_to_answer": read_flag,
-    "requester": _read_requester,
-    "is_decision_request": read_flag,
-    "context_stub": read_object,
-    "on_hold": partial(read_choice, choices=("hold", "stop")),
-    "intent_hint": partial(read_text, limit=MAX_NAME_CHARS),
-    "adapter_suggestion": _read_suggestion,
-}
+def restore_passage(data: Mapping[str, Any]) -> Passage:
+    """The inverse of `Passage.to_dict`."""
+    return Passage(**restore_fields(Passage, data))
 
-REQUEST_FIELDS = tuple(_REQUEST_READERS)
-PASSAGE_FIELDS = tuple(_PASSAGE_READERS)
+
+def _read_history(value: object, field: str) -> tuple[Turn, ...]:
+    turns = [
+        Turn(**read_fields(Turn, item, f"{field}[{i}]", required_fields(Turn), {}))
+        for i, item in enumerate(read_list(value, field, MAX_BODY_BYTES))
+    ]
+    return tuple(turns[-KEPT_TURNS:])
+
+
+def _read_request_id(value: object, field: str) -> str:
+    request_id = read_text(value, field, MAX_NAME_CHARS)
+    if not re.fullmatch(REQUEST_ID_PATTERN, request_id):
+        raise InvalidInput(field, "must be letters, digits and ._:@-, starting with a letter or digit")
+    return request_id
+
+
+def _read_requester(value: object, field: str) -> dict[str, str]:
+    given = read_mapping(value, field, ("id", "role"))
+    return {key: read_name(item, child(field, key)) for key, item in given.items()}
+
+
+def _passages_schema() -> dict[str, Any]:
+    named = field_schemas(Passage)
+    aliases = {
+        alias: named[name] | {"description": f"Another name for `{name}`."}
+        for alias, name in PASSAGE_ALIASES.items()
+    }
+    forms = [named["text"], object_schema(named | aliases)]
+    return {"type": "array", "items": {"anyOf": forms}, "maxItems": MAX_PASSAGES}
+
+
+_QUERY = text(MAX_QUERY_CHARS, blank=False)
+_REQUEST_ID = FieldType(_read_request_id, NAME.schema | {"pattern": f"^{REQUEST_ID_PATTERN}$"}, "text")
+_REQUESTER = FieldType(_read_requester, object_schema({"id": NAME.schema, "role": NAME.schema}), "object")
+_PASSAGES = FieldType(
+    parse_passages,
+    _passages_schema(),
+    "list",
+    dump=lambda passages: [passage.to_dict() for passage in passages],
+    restore=lambda stored: tuple(map(restore_passage, stored)),
+)
+_HISTORY = FieldType(
+    _read_history,
+    {"type": "array", "items": object_schema(field_schemas(Turn), *required_fields(Turn))},
+    "list",
+    dump=lambda turns: [dump_fields(turn) for turn in turns],
+    restore=lambda stored: tuple(Turn(**turn) for turn in stored),
+).described(f"The chat so far, oldest first. The last {KEPT_TURNS} turns are kept. It is never evidence.")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    request_id: Annotated[str, _REQUEST_ID]
+    user_query: Annotated[str, _QUERY.described("The question as it was typed.")]
+    route_reason: Annotated[str, choice(*ROUTE_REASONS)]
+    evidence: Annotated[tuple[Passage, ...], _PASSAGES] = ()
+    standalone_query: Annotated[
+        str | None, blank_as_absent(_QUERY).described("The self-contained form of a follow-up.")
+    ] = None
+    conversation_id: Annotated[str | None, blank_as_absent(NAME)] = None
+    permission_to_answer: Annotated[bool | None, FLAG.described("Permission needs `true`.")] = None
+    requester: Annotated[Mapping[str, str] | None, _REQUESTER] = None
+    is_decision_request: Annotated[
+        bool | None, FLAG.described("`true` stops. `false` does not switch detection off.")
+    ] = None
+    context_stub: Annotated[Mapping[str, Any] | None, OBJECT] = None
+    on_hold: Annotated[
+        str | None, choice("hold", "stop").described("`stop` is for a caller that can't wait.")
+    ] = None
+    intent_hint: Annotated[str | None, text(MAX_NAME_CHARS)] = None
+    adapter_suggestion: Annotated[Any, ANY.described("Recorded, and never changes the outcome.")] = None
+    history: Annotated[tuple[Turn, ...], _HISTORY] = ()
+
+    @property
+    def question(self) -> str:
+        """What the evidence is judged against."""
+        return self.standalone_query or self.user_query
+
+    @property
+    def context_turns(self) -> tuple[Turn, ...]:
+        """The turns that the question is understood through. A `standalone_query` needs none."""
+        return () if self.standalone_query else self.history
+
+    @property
+    def role(self) -> str | None:
+        return (self.requester or {}).get("role")
+
+    def to_dict(self) -> dict[str, Any]:
+        stated = dump_fields(self)
+        stated.setdefault("evidence", [])
+        return stated
+
+
+# Type checkers can't derive this from `Request`, so it stands beside it, and a test compares their keys.
+class RequestFields(TypedDict, total=False):
+    """A request's fields besides the question and the evidence, as the client takes them."""
+
+    request_id: str
+    route_reason: str
+    standalone_query: str
+    conversation_id: str
+    permission_to_answer: bool
+    requester: Mapping[str, str]
+    is_decision_request: bool
+    context_stub: Mapping[str, Any]
+    on_hold: Literal["hold", "stop"]
+    intent_hint: str
+    adapter_suggestion: Any
+    history: Sequence[Mapping[str, str]]
+
+
+REQUEST_FIELDS = declared_fields(Request)
+PASSAGE_FIELDS = declared_fields(Passage)
 
 
 def parse_request(data: object) -> Request:
     """Turn decoded JSON into a request, or raise `InvalidInput` naming the field."""
-    given = {"request_id": None, "user_query": None, "route_reason": None}
-    given |= read_mapping(data, "", REQUEST_FIELDS)
-    for optional in ("standalone_query", "conversation_id"):
-        # Chat code often sends these empty on a first turn.
-        if isinstance(value := given.get(optional), str) and is_blank(value):
-            del given[optional]
-    return Request(**{key: _REQUEST_READERS[key](value, key) for key, value in given.items()})
-
-
-def restore_passage(data: Mapping[str, Any]) -> Passage:
-    """The inverse of `Passage.to_dict`. Stored data is not validated again, so limits may change."""
-    values = dict(data)
-    if "allowed_roles" in values:
-        values["allowed_roles"] = tuple(values["allowed_roles"])
-    if "permission_expires" in values:
-        values["permission_expires"] = datetime.fromisoformat(values["permission_expires"])
-    return Passage(**values)
+    return Request(**read_fields(Request, data, "", required_fields(Request), {}))
 
 
 def restore_request(data: Mapping[str, Any]) -> Request:
     """The inverse of `Request.to_dict`."""
-    return Request(**{**data, "evidence": tuple(map(restore_passage, data["evidence"]))})
+    return Request(**restore_fields(Request, data))

@@ -16,9 +16,8 @@ from gate.errors import InvalidInput
 from gate.fields import read_choice, read_count, read_mapping, read_names, read_text
 from gate.judges.conflicts import compare_quotes
 from gate.policy import Policy, reasons
-from gate.request import MAX_PASSAGE_CHARS, Passage, Request, parse_passages
+from gate.request import MAX_NOTE_CHARS, MAX_PASSAGE_CHARS, Passage, Request, parse_passages
 
-MAX_NOTE_CHARS = 4_000
 _APPLICATION_FIELDS = ("cycle", "evidence")
 _PERSON_FIELDS = (*_APPLICATION_FIELDS, "verdicts", "quotes", "settle", "request_evidence", "note")
 

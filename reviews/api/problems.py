@@ -9,7 +9,7 @@ from ninja.errors import AuthenticationError
 
 from gate.errors import InvalidInput, JudgeBusy
 from reviews.accounts.throttles import Throttled
-from reviews.database import DATABASE_DOWN
+from reviews.db import DATABASE_DOWN
 from reviews.errors import Refused
 from reviews.ledger.views import case_reply
 from reviews.lifecycle.submit import DuplicateRequest

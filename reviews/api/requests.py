@@ -5,7 +5,6 @@ from ninja import Router
 
 from gate.fields import read_mapping
 from gate.request import parse_request
-from reviews import states
 from reviews.api import schemas
 from reviews.api.calls import calling_application, json_body, own_case
 from reviews.api.schemas import documented
@@ -16,6 +15,7 @@ from reviews.lifecycle.close import withdraw_case
 from reviews.lifecycle.consume import ACTIONS, consume_allow
 from reviews.lifecycle.observe import add_evidence
 from reviews.lifecycle.submit import submit_request
+from reviews.states import State
 
 router = Router(tags=["requests"])
 
@@ -62,7 +62,7 @@ def read(request: HttpRequest, request_id: str) -> JsonResponse:
     """The case as it stands."""
     seconds = read_wait(request.GET.get("wait", "0"))
     case = own_case(request, request_id)
-    if seconds and case.state == states.HELD:
+    if seconds and case.state == State.HELD:
         wait_while_held(case, seconds)
         case = own_case(request, request_id)
     return JsonResponse(case_reply(load_record(case)))

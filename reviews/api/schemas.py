@@ -4,15 +4,16 @@ from typing import Any
 
 from gate import request as shape
 from gate.decision.verdicts import VERDICTS
+from gate.request.field_types import Schema as Schema
+from gate.request.field_types import field_schemas, object_schema, required_fields
 from reviews import states
 
-Schema = dict[str, Any]
+strict = object_schema
 
 FLAG: Schema = {"type": "boolean"}
 TEXT: Schema = {"type": "string"}
 TIME: Schema = {"type": "string", "format": "date-time"}
 CYCLE: Schema = {"type": "integer", "minimum": 1, "description": "The cycle that this answers."}
-_SMALL_OBJECT: Schema = {"type": "object", "description": "At most 16 KB and 8 levels deep."}
 
 
 def text(limit: int, description: str = "") -> Schema:
@@ -33,16 +34,6 @@ def or_null(schema: Schema) -> Schema:
     return {"anyOf": [schema, {"type": "null"}]}
 
 
-def strict(properties: dict[str, Schema], *required: str) -> Schema:
-    """A body that callers send: an unknown field is refused."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(required),
-        "additionalProperties": False,
-    }
-
-
 def reply(properties: dict[str, Schema], *optional: str) -> Schema:
     """A body that the gate sends: later releases may add fields."""
     return {
@@ -52,49 +43,13 @@ def reply(properties: dict[str, Schema], *optional: str) -> Schema:
     }
 
 
-_NAME = text(shape.MAX_NAME_CHARS)
-_PASSAGE_TEXT: Schema = {"type": "string", "maxLength": shape.MAX_PASSAGE_CHARS}
-_PASSAGE_FIELDS: dict[str, Schema] = {
-    "evidence_id": _NAME | {"description": "E1, E2, … if left out."},
-    "text": _PASSAGE_TEXT,
-    "source": {"type": "string", "maxLength": 2000},
-    "confidence": {"type": "number", "description": "The retriever's score: shown, never grounds for ALLOW."},
-    "status": one_of("final", "draft"),
-    "superseded": FLAG,
-    "allows_answer": FLAG,
-    "allowed_roles": list_of(_NAME),
-    "permission_expires": TIME,
-    "metadata": _SMALL_OBJECT,
-}
-_ALIASES = {
-    alias: _PASSAGE_FIELDS[name] | {"description": f"Another name for `{name}`."}
-    for alias, name in shape.PASSAGE_ALIASES.items()
+_PASSAGE_FIELDS = field_schemas(shape.Passage) | {
+    "origin": TEXT | {"description": "`precedent:ID`, on a passage that a reviewer kept."}
 }
 PASSAGE = reply(_PASSAGE_FIELDS, *(name for name in _PASSAGE_FIELDS if name not in ("evidence_id", "text")))
-PASSAGES = list_of({"anyOf": [_PASSAGE_TEXT, strict(_PASSAGE_FIELDS | _ALIASES)]}) | {
-    "maxItems": shape.MAX_PASSAGES
-}
+PASSAGES = shape.REQUEST_FIELDS["evidence"].schema
 
-REQUEST = strict(
-    {
-        "request_id": _NAME | {"pattern": f"^{shape.REQUEST_ID_PATTERN}$"},
-        "user_query": text(shape.MAX_QUERY_CHARS, "The question as it was typed."),
-        "route_reason": one_of(*shape.ROUTE_REASONS),
-        "evidence": PASSAGES,
-        "standalone_query": text(shape.MAX_QUERY_CHARS, "The self-contained form of a follow-up."),
-        "conversation_id": _NAME,
-        "permission_to_answer": FLAG | {"description": "Permission needs `true`."},
-        "requester": strict({"id": _NAME, "role": _NAME}),
-        "is_decision_request": FLAG | {"description": "`true` stops. `false` does not switch detection off."},
-        "context_stub": _SMALL_OBJECT,
-        "on_hold": one_of("hold", "stop") | {"description": "`stop` is for a caller that can't wait."},
-        "intent_hint": {"type": "string", "maxLength": shape.MAX_NAME_CHARS},
-        "adapter_suggestion": {"description": "Recorded, and never changes the outcome."},
-    },
-    "request_id",
-    "user_query",
-    "route_reason",
-) | {
+REQUEST = strict(field_schemas(shape.Request), *required_fields(shape.Request)) | {
     "example": {
         "request_id": "hr-0042",
         "route_reason": "uncertainty_high",

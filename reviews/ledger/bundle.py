@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from gate.fields import format_time
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.audit import StoredEvent

@@ -11,6 +11,7 @@ from reviews.access import actor_of
 from reviews.ledger.append import standing_of
 from reviews.ledger.record import Entry, Record
 from reviews.models import Person
+from reviews.states import State
 
 ERASED = "[erased]"
 # An event keeps under these keys whatever applications must not see.
@@ -23,7 +24,7 @@ def _way_on(record: Record, judged_step: str | None) -> tuple[str | None, Sequen
     case = record.case
     if case.state == states.STATE_OF_JUDGMENT[case.judgment]:
         return judged_step, record.policy.reasons[case.reason_code].guidance
-    only = POST_ANSWER if case.state == states.ANSWERING else START_AGAIN
+    only = POST_ANSWER if case.state == State.ANSWERING else START_AGAIN
     return only.description, [only]
 
 
@@ -64,7 +65,7 @@ def entries_for_person(record: Record, person: Person | None) -> list[Entry]:
     viewer = person and actor_of(person)
     return [
         replace(entry, data={"withheld": True}, words={})
-        if record.case.state == states.HELD and entry.name == "FINDINGS_PENDING" and entry.actor != viewer
+        if record.case.state == State.HELD and entry.name == "FINDINGS_PENDING" and entry.actor != viewer
         else entry
         for entry in record.entries
     ]

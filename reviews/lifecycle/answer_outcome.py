@@ -6,12 +6,13 @@ from gate.answers import AnswerResult
 from gate.answers.support import revision
 from gate.decision.trace import TraceEvent
 from gate.policy import reasons
-from reviews import clock, states
+from reviews import clock
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.guards import require_state
 from reviews.lifecycle.judgment import later_stop
 from reviews.models import Case
+from reviews.states import State
 
 ANSWER_FORMAT = 1
 
@@ -22,9 +23,9 @@ def record_outcome(
     """Raises `Conflict` if the case closed or expired while its answer was being checked."""
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.ANSWERING)
+        require_state(case, now, State.ANSWERING)
         events = [_check_event(result, generated_by)]
-        fields: dict[str, Any] = {"state": states.CLOSED, "terminal_reason": "downstream_action"}
+        fields: dict[str, Any] = {"state": State.CLOSED, "terminal_reason": "downstream_action"}
         if result.outcome == "failed":
             stop, fields = later_stop(
                 case,

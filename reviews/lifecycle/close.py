@@ -10,8 +10,9 @@ from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.guards import read_note, require_not_claimed_by_another, require_state
 from reviews.lifecycle.judgment import later_stop
 from reviews.models import Application, Case, Person
+from reviews.states import State
 
-_CLOSED_BY_HAND = {"state": states.CLOSED, "terminal_reason": "manual_close"}
+_CLOSED_BY_HAND = {"state": State.CLOSED, "terminal_reason": "manual_close"}
 
 
 def decline_case(*, case: Case, person: Person, note: object) -> Record:
@@ -19,7 +20,7 @@ def decline_case(*, case: Case, person: Person, note: object) -> Record:
     declined = TraceEvent("DECLINE", words={"note": read_note(note)})
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         require_not_claimed_by_another(case, person, now)
         rationale = f"A reviewer declined the case, which was held as {case.reason_code}."
         stop, fields = later_stop(

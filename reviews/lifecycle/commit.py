@@ -12,13 +12,14 @@ from gate.decision.trace import TraceEvent
 from gate.fields import format_time
 from reviews import states
 from reviews.access import GATE
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.append import Batch
 from reviews.ledger.chain import canonical_json
 from reviews.ledger.record import Entry
 from reviews.models import Case, Outbox
 from reviews.rows import insert_row, insert_rows, update_rows
+from reviews.states import State
 
 WEBHOOK_FORMAT = 1
 
@@ -65,9 +66,9 @@ def _complete(change: Change) -> tuple[dict[str, Any], list[tuple[str, TraceEven
     end, why = fields["state"], fields.get("terminal_reason", "")
     if (start, end, why) not in states.TRANSITIONS:
         raise Conflict("wrong_state", f"A case that is {start} can't become {end}.")
-    if end == states.ALLOWED and not any(event.data.get("rule") == 11 for event in change.events):
+    if end == State.ALLOWED and not any(event.data.get("rule") == 11 for event in change.events):
         raise Conflict("not_judged", "Only the gate's last rule allows.")
-    if start == states.HELD and end != states.HELD:
+    if start == State.HELD and end != State.HELD:
         fields |= _OUT_OF_THE_QUEUE | {"left_hold_at": change.at}
     if end in states.CLOSED_STATES:
         fields["closed_at"] = change.at

@@ -9,7 +9,7 @@ from gate.decision.admission import prohibition
 from gate.decision.trace import TraceEvent
 from gate.fields import read_choice, read_mapping, read_text
 from gate.request import Passage
-from reviews import clock, states
+from reviews import clock
 from reviews.access import actor_of
 from reviews.errors import Conflict
 from reviews.ledger.record import Record, load_record
@@ -17,6 +17,7 @@ from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.generate import generate_if_asked
 from reviews.lifecycle.guards import require_state
 from reviews.models import Application, Case
+from reviews.states import State
 
 ACTIONS = ("generate_answer", "expand_retrieval", "other")
 
@@ -36,12 +37,12 @@ def accepted_passages(record: Record) -> list[Passage]:
 
 def _spend(case: Case, application: Application, receipt: dict[str, Any]) -> None:
     now = clock.now()
-    require_state(case, now, states.ALLOWED)
+    require_state(case, now, State.ALLOWED)
     answers = case.policy_version.policy.answer
     if receipt["action"] == "generate_answer" and (answers.proof_packet or answers.generate):
-        fields: dict[str, Any] = {"state": states.ANSWERING}
+        fields: dict[str, Any] = {"state": State.ANSWERING}
     else:
-        fields = {"state": states.CLOSED, "terminal_reason": "downstream_action"}
+        fields = {"state": State.CLOSED, "terminal_reason": "downstream_action"}
     commit(
         Change(
             case, actor_of(application), now, [TraceEvent("CONSUME", receipt)], fields | {"consumed_at": now}

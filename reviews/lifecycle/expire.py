@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from gate.decision.trace import TraceEvent
-from reviews import clock, states
+from reviews import clock
 from reviews.access import BEAT
-from reviews.database import DATABASE_DOWN, lock_free_rows, write_transaction
+from reviews.db import DATABASE_DOWN, lock_available_rows, write_transaction
 from reviews.lifecycle.commit import Change, commit
 from reviews.models import Case, Heartbeat
+from reviews.states import State
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ def overdue_cases(now: datetime) -> QuerySet[Case]:
 
 
 def _expiry(case: Case, now: datetime) -> Change:
-    end = states.HOLD_EXPIRED if case.state == states.HELD else states.CLOSED
+    end = State.HOLD_EXPIRED if case.state == State.HELD else State.CLOSED
     event = TraceEvent("EXPIRE", {"was": case.state, "swept_at": now.isoformat()})
     # The case ended at its deadline, however late the sweep is.
     return Change(case, BEAT, case.expires_at or now, [event], {"state": end, "terminal_reason": "timeout"})
@@ -33,7 +34,7 @@ def _expiry(case: Case, now: datetime) -> Change:
 
 def _expire(cases: QuerySet[Case], now: datetime) -> int:
     with write_transaction():
-        taken = list(lock_free_rows(cases)[:_BATCH])
+        taken = list(lock_available_rows(cases)[:_BATCH])
         commit(*(_expiry(case, now) for case in taken))
     return len(taken)
 

@@ -11,6 +11,7 @@ from gate.request import Request
 from reviews import states
 from reviews.models import Case, SourceFinding
 from reviews.rows import insert_rows
+from reviews.states import State
 
 FIRST_RETRY = timedelta(seconds=2)
 _AFTER_EVERY_DEADLINE = timedelta(days=36500)
@@ -52,7 +53,7 @@ def later_stop(
         "fail_reason": fail_reason,
     }
     fields = stated | {"fail_class": fail_class or "", "fail_reason": fail_reason or ""}
-    fields |= {"state": states.STOPPED, "terminal_reason": terminal_reason, "expires_at": None}
+    fields |= {"state": State.STOPPED, "terminal_reason": terminal_reason, "expires_at": None}
     return TraceEvent("FINAL_DECISION", data, {"rationale": rationale}), fields
 
 

@@ -23,9 +23,9 @@ from gate.request.observation import (
     with_findings,
 )
 from gate.text.caches import on_erasure
-from reviews import clock, states
+from reviews import clock
 from reviews.access import REVIEWERS, actor_of, require_role
-from reviews.database import release_connection
+from reviews.db import release_connection
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.guards import require_cycle, require_not_claimed_by_another, require_state
@@ -33,6 +33,7 @@ from reviews.lifecycle.judgment import judgment_fields, record_source_findings
 from reviews.lifecycle.second_review import Standing, require_new_reader, weigh_findings
 from reviews.models import Application, Case, Person
 from reviews.quality.sampling import draw_spot_check
+from reviews.states import State
 
 MAX_APPLICATION_OBSERVATIONS = 20
 
@@ -82,7 +83,7 @@ def draft_observation(record: Record, observation: Observation, *, read_again: b
 
 def _parse(case: Case, data: object, *, by_person: bool) -> tuple[Record, Observation]:
     cycle = read_cycle(data, by_person=by_person)
-    require_state(case, clock.now(), states.HELD)
+    require_state(case, clock.now(), State.HELD)
     require_cycle(case, cycle)
     record = load_record(case)
     return record, parse_observation(data, record.request, record.policy, clock.now(), by_person=by_person)
@@ -132,7 +133,7 @@ def _reverses_judge(draft: Draft, decision: Decision) -> bool:
 def commit_observation(draft: Draft, *, actor: str, person: Person | None = None) -> Record:
     with locked(draft.record.case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         require_cycle(case, draft.observation.cycle)
         if person:
             require_not_claimed_by_another(case, person, now)

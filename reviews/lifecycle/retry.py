@@ -8,7 +8,7 @@ from gate.errors import JudgeBusy
 from gate.request.observation import Observation
 from reviews import clock
 from reviews.access import BEAT
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.record import load_record
 from reviews.lifecycle.judgment import FIRST_RETRY

@@ -12,9 +12,9 @@ from gate.judging.gather import gather_facts
 from gate.policy import Policy
 from gate.request import Request
 from gate.text.terms import content_terms
-from reviews import clock, states
+from reviews import clock
 from reviews.access import actor_of
-from reviews.database import release_connection, write_transaction
+from reviews.db import release_connection, write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.chain import canonical_json, digest_words
 from reviews.ledger.record import Record, load_record
@@ -25,6 +25,7 @@ from reviews.policies.versions import version_for
 from reviews.quality.sampling import draw_spot_check
 from reviews.rows import find_row, insert_rows
 from reviews.search import fold
+from reviews.states import State
 
 
 class DuplicateRequest(Conflict):
@@ -53,7 +54,7 @@ def _within_capacity(request: Request, policy: Policy, decision: Decision) -> De
     if decision.judgment != "HOLD" or limit is None:
         return decision
     Workspace.objects.select_for_update().get()  # two intakes must not both take the last place
-    held = Case.objects.filter(state=states.HELD, due_at__gt=decision.facts.now)
+    held = Case.objects.filter(state=State.HELD, due_at__gt=decision.facts.now)
     if held[: limit + 1].count() < limit:
         return decision
     return decide(request, policy, replace(decision.facts, queue_full=True))

@@ -12,7 +12,7 @@ from reviews.models import (
     webhooks,
 )
 from reviews.models.accounts import AdminAction, ApiKey, Application, Person, Role
-from reviews.models.cases import Case, CaseText, SourceFinding
+from reviews.models.cases import Case, CasePassage, CaseText, SourceFinding
 from reviews.models.ledger import Event, EventText, Outbox, PendingSeal
 from reviews.models.workspace import Heartbeat, PolicyVersion, Workspace
 
@@ -21,6 +21,7 @@ __all__ = [
     "ApiKey",
     "Application",
     "Case",
+    "CasePassage",
     "CaseText",
     "Event",
     "EventText",

@@ -7,6 +7,7 @@ from gate.policy import reasons
 from reviews import states
 from reviews.models.accounts import Application, Person
 from reviews.models.workspace import PolicyVersion
+from reviews.states import State
 
 
 def _person() -> "models.ForeignKey[Person | None, Person | None]":
@@ -22,6 +23,9 @@ class Case(models.Model):
     policy_version = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="cases", db_index=False)
     route_reason = models.CharField(max_length=20)
     intent_hint = models.CharField(max_length=200, blank=True)
+    queue = models.CharField(max_length=64, default="general")
+    # Equal for cases that ask the same question. Blank once erased.
+    question_key = models.CharField(max_length=32, blank=True)
 
     state = models.CharField(max_length=12)
     judgment = models.CharField(max_length=5)
@@ -45,6 +49,9 @@ class Case(models.Model):
     # The queue's order: the deadline, or a century after arrival for a manual hold.
     due_at = models.DateTimeField(null=True)
     retry_at = models.DateTimeField(null=True)
+    # The first is set only while an escalation is still to come, and the second once it has happened.
+    escalate_at = models.DateTimeField(null=True)
+    escalated_at = models.DateTimeField(null=True)
     claimed_by = _person()
     claim_expires_at = models.DateTimeField(null=True)
     # Whose findings are pending. With both set they differ, and an admin reads third.
@@ -52,6 +59,10 @@ class Case(models.Model):
     second_reader = _person()
     reviewed = models.BooleanField(default=False)
     judge_reversed = models.BooleanField(default=False)
+    # Whether the latest judgment used a precedent, and whether it would have been a hold without one.
+    by_precedent = models.BooleanField(default=False)
+    review_saved = models.BooleanField(default=False)
+    rating = models.CharField(max_length=4, blank=True)  # the latest feedback: "good" or "bad"
 
     answer_outcome = models.CharField(max_length=8, blank=True)
     support_ratio = models.FloatField(null=True)
@@ -76,10 +87,10 @@ class Case(models.Model):
                 name="closed_has_time_and_reason",
             ),
             models.CheckConstraint(
-                condition=Q(state__in=(states.HELD, states.HOLD_EXPIRED), judgment="HOLD")
-                | Q(state__in=(states.ALLOWED, states.ANSWERING), judgment="ALLOW", expires_at__isnull=False)
-                | Q(state=states.STOPPED, judgment="STOP")
-                | Q(state=states.CLOSED),
+                condition=Q(state__in=(State.HELD, State.HOLD_EXPIRED), judgment="HOLD")
+                | Q(state__in=(State.ALLOWED, State.ANSWERING), judgment="ALLOW", expires_at__isnull=False)
+                | Q(state=State.STOPPED, judgment="STOP")
+                | Q(state=State.CLOSED),
                 name="state_follows_judgment",
             ),
             models.CheckConstraint(condition=~Q(route_reason=""), name="case_has_route_reason"),
@@ -98,9 +109,22 @@ class Case(models.Model):
                     "reason_code",
                     "route_reason",
                     "confidence_level",
+                    "queue",
+                    "question_key",
                 ],
-                condition=Q(state=states.HELD),
+                condition=Q(state=State.HELD.value),
                 name="case_queue",
+            ),
+            models.Index(
+                fields=["question_key", "due_at", "id"],
+                condition=Q(state=State.HELD.value),
+                name="case_copies",
+            ),
+            models.Index(
+                fields=["escalate_at"], condition=Q(escalate_at__isnull=False), name="case_escalation"
+            ),
+            models.Index(
+                fields=["escalated_at"], condition=Q(escalated_at__isnull=False), name="case_escalated"
             ),
             models.Index(
                 fields=["closed_at"],
@@ -133,6 +157,21 @@ class CaseText(models.Model):
     search_text = models.TextField()
     question_key = models.CharField(max_length=16)  # equal for questions with the same content words
     request_digest = models.CharField(max_length=64)  # tells a retry from another request with the same id
+
+
+class CasePassage(models.Model):
+    """A passage of a case, and what the latest judgment made of it. Erasure deletes the row."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="passages")
+    evidence_id = models.CharField(max_length=200)
+    source = models.TextField(blank=True)
+    text_key = models.CharField(max_length=32)  # equal for the same text, spacing aside
+    # Both are blank where rules 1 to 5 stopped the case before its passages were read.
+    verdict = models.CharField(max_length=6, blank=True)
+    reason = models.CharField(max_length=20, blank=True)
+    judge_reversed = models.BooleanField(default=False)  # by a reviewer of this case
+    # Passages of one case with different numbers disagree. Null outside a conflict.
+    conflict_side = models.PositiveSmallIntegerField(null=True)
 
 
 class SourceFinding(models.Model):

@@ -8,8 +8,8 @@ from django.db import connection
 from django.test import Client, override_settings
 
 from gate.request import parse_request
-from reviews import schema
 from reviews.accounts.keys import create_key, ensure_application
+from reviews.db import schema
 from reviews.lifecycle.submit import submit_request
 from reviews.models import Person
 from reviews.policies.versions import activate_version, store_version
