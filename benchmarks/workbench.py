@@ -11,13 +11,14 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import Timings, add_workspace_options, measure, report, workspace
 from benchmarks.seeding import seed
-from reviews import clock, states
+from reviews import clock
 from reviews.access import BEAT
 from reviews.analytics.packing import pack_everything
 from reviews.compliance.verifications import start_verification
 from reviews.ledger.seal import seal_pending
 from reviews.models import Case, Person
 from reviews.models.checkpoints import Verification
+from reviews.states import State
 from stopfirst_site.serving import THREADS
 from tests.support.browser import CHROMIUM_FLAGS, chromium_path
 from tests.support.fixtures import signed_in
@@ -87,7 +88,7 @@ def main() -> int:
     with workspace(args.database, args.keep) as site:
         seed(args.cases, held=args.held)
         _settle()
-        size = f"{Case.objects.count():,} cases, {Case.objects.filter(state=states.HELD).count():,} held"
+        size = f"{Case.objects.count():,} cases, {Case.objects.filter(state=State.HELD).count():,} held"
         session = (
             signed_in(Person.objects.get(username="operator")).cookies[settings.SESSION_COOKIE_NAME].value
         )

@@ -1,12 +1,15 @@
-"""Who is acting, and which cases they may see."""
+"""Who is acting, and which cases they may see, by application and by private queue."""
 
 import uuid
 from collections.abc import Collection
+from functools import lru_cache
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from gate.policy import GENERAL_QUEUE, parse_policy
 from reviews.errors import Forbidden, NotFound
-from reviews.models import Application, Case, Person, Role
+from reviews.models import Application, Case, Person, PolicyVersion, Role, Workspace
+from reviews.models.queue import Membership
 
 GATE = "system:gate"
 BEAT = "system:beat"
@@ -38,13 +41,69 @@ def visible_applications(person: Person) -> QuerySet[Application]:
     return (person.applications if person.is_limited else Application.objects).order_by("name")
 
 
+def queue_names() -> list[str]:
+    """The active policy's queues, in its order."""
+    workspace = Workspace.objects.select_related("active").first()
+    return [queue.name for queue in workspace.active.policy.queues] if workspace else [GENERAL_QUEUE]
+
+
+@lru_cache(maxsize=1024)
+def _private_in(policy_text: str) -> frozenset[str]:
+    return frozenset(queue.name for queue in parse_policy(policy_text).queues if queue.private)
+
+
+def private_queues() -> frozenset[str]:
+    """The queues that the active policy or its canary makes private, and private ones that it lacks.
+
+    Removing a private queue, or going back to a policy from before it, must not expose its cases.
+    """
+    texts = PolicyVersion.objects.filter(text__contains="private").values_list("text", flat=True)
+    ever_private = frozenset[str]().union(*map(_private_in, texts))
+    workspace = Workspace.objects.select_related("active", "canary").first() if ever_private else None
+    if not workspace:
+        return ever_private
+    public = {queue.name for queue in workspace.active.policy.queues if not queue.private}
+    return ever_private - public | (_private_in(workspace.canary.text) if workspace.canary else frozenset())
+
+
+def own_queues(person: Person) -> list[str]:
+    return sorted(person.memberships.values_list("queue", flat=True))
+
+
+def hidden_queues(person: Person) -> frozenset[str]:
+    """The private queues that this person is no member of. An admin sees them all."""
+    private = frozenset() if person.is_admin else private_queues()
+    return private.difference(own_queues(person)) if private else private
+
+
+def visible_queues(person: Person) -> list[str]:
+    hidden = hidden_queues(person)
+    return [name for name in queue_names() if name not in hidden]
+
+
+def visible_to(person: Person, case: str = "") -> Q:
+    """The condition that a case must meet. For another model, `case` is the path to its case."""
+    path, condition = f"{case}__" if case else "", Q()
+    if person.is_limited:
+        condition &= Q(**{f"{path}application__in": person.applications.all()})
+    if hidden := hidden_queues(person):
+        condition &= ~Q(**{f"{path}queue__in": sorted(hidden)})
+    return condition
+
+
 def visible_cases(who: Person | Application) -> QuerySet[Case]:
     """Every read of cases on someone's behalf starts here."""
-    if isinstance(who, Application):
-        return Case.objects.filter(application=who)
-    return (
-        Case.objects.filter(application__in=who.applications.all()) if who.is_limited else Case.objects.all()
-    )
+    return Case.objects.filter(Q(application=who) if isinstance(who, Application) else visible_to(who))
+
+
+def people_who_see(case: Case) -> QuerySet[Person]:
+    """Active people of any role."""
+    sees_application = Q(is_limited=False) | Q(pk__in=case.application.people.all())
+    people = Person.objects.filter(sees_application, is_active=True)
+    if case.queue not in private_queues():
+        return people
+    members = Membership.objects.filter(queue=case.queue).values("person")
+    return people.filter(Q(role=Role.ADMIN) | Q(pk__in=members))
 
 
 def _only(cases: QuerySet[Case]) -> Case:

@@ -14,3 +14,13 @@ class Skip(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["person", "case"], name="skip_once")]
+
+
+class Membership(models.Model):
+    """A person works in this queue. Queues belong to the policy, so the row holds only a name."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="memberships", db_index=False)
+    queue = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "queue"], name="member_once")]

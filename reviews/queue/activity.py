@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from gate.policy.reasons import label_of
 from gate.text.phrases import join_names
-from reviews import clock, states
+from reviews import clock
 from reviews.access import actor_of
 from reviews.errors import Refused
 from reviews.ledger.record import Entry, Record
@@ -15,6 +15,7 @@ from reviews.ledger.views import entries_for_person
 from reviews.lifecycle.guards import require_not_claimed_by_another
 from reviews.lifecycle.second_review import require_new_reader
 from reviews.models import Person
+from reviews.states import State
 
 _ENDINGS = {"DECLINE": "declined", "MANUAL_CLOSE": "closed", "WITHDRAW": "withdrew", "OBSERVATION": "settled"}
 
@@ -63,7 +64,7 @@ def recent_activity(record: Record, person: Person) -> list[Activity]:
 
 def _ending(record: Record, person: Person) -> str:
     case = record.case
-    if case.state in (states.HELD, states.HOLD_EXPIRED) and case.expires_at:
+    if case.state in (State.HELD, State.HOLD_EXPIRED) and case.expires_at:
         deadline = timezone.localtime(case.expires_at)
         return f"This case expired: its deadline passed at {deadline:%H:%M:%S on %d %b}."
     ends = [entry for entry in record.named(*_ENDINGS) if entry.at == case.left_hold_at]
@@ -78,7 +79,7 @@ def _ending(record: Record, person: Person) -> str:
 
 def is_held(record: Record) -> bool:
     case = record.case
-    return case.state == states.HELD and not (case.expires_at and case.expires_at <= clock.now())
+    return case.state == State.HELD and not (case.expires_at and case.expires_at <= clock.now())
 
 
 def why_blocked(record: Record, person: Person) -> str:

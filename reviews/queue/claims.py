@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 
 from gate.decision.trace import TraceEvent
 from gate.errors import InvalidInput
-from reviews import clock, states
+from reviews import clock
 from reviews.access import BEAT, REVIEWERS, actor_of, require_role
-from reviews.database import lock_free_rows, write_transaction
+from reviews.db import lock_available_rows, write_transaction
 from reviews.errors import Conflict, Refused
 from reviews.ledger.admin_log import log_admin_action
 from reviews.lifecycle.comment import add_comment
@@ -18,6 +18,7 @@ from reviews.lifecycle.guards import holder_id, note_words, require_not_claimed_
 from reviews.lifecycle.second_review import require_may_read
 from reviews.models import Case, Person
 from reviews.models.queue import Skip
+from reviews.states import State
 
 # An open page renews its lease. Browsers run a hidden tab's timers once a minute, so this outlasts two.
 PAGE_LEASE = timedelta(seconds=150)
@@ -49,7 +50,7 @@ def claim_case(*, case: Case, person: Person, length: timedelta = PAGE_LEASE) ->
     require_role(person, REVIEWERS)
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         require_not_claimed_by_another(case, person, now)
         require_may_read(case, person)
         take_claim(case, person, now, length)
@@ -60,7 +61,7 @@ def renew_claim(*, case: Case, person: Person) -> None:
     """Unlike a claim, this never takes back a case that was released or reassigned."""
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         require_not_claimed_by_another(case, person, now)
         if case.claimed_by_id != person.pk:
             raise Conflict("not_claimed", "This case went back to the queue.")
@@ -95,7 +96,7 @@ def release_case(*, case: Case, person: Person, note: object = None) -> Case:
     words = note_words(note)
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         _require_holder_or_admin(case, person, now, "case.release")
         if case.claimed_by_id:
             commit(_release(case, actor_of(person), now, "released", words))
@@ -109,7 +110,7 @@ def skip_case(*, case: Case, person: Person) -> None:
     require_role(person, REVIEWERS)
     with locked(case) as case:
         now = clock.now()
-        if case.state != states.HELD:
+        if case.state != State.HELD:
             return
         if holder_id(case, now) == person.pk and case.due_at and case.due_at > now:
             commit(_release(case, actor_of(person), now, "skipped", {}))
@@ -131,7 +132,7 @@ def hand_over(*, case: Case, person: Person, to: str, note: object = None) -> No
     words = note_words(note)
     with locked(case) as case:
         now = clock.now()
-        require_state(case, now, states.HELD)
+        require_state(case, now, State.HELD)
         receiver = next((reader for reader in possible_readers(case) if reader.username == to), None)
         if not receiver:
             raise InvalidInput("to", "must name a reviewer who can take this case")
@@ -157,7 +158,7 @@ def return_abandoned_cases() -> int:
     if not (lapsed.exists() or old_skips.exists()):
         return 0
     with write_transaction():
-        cases = list(lock_free_rows(lapsed)[:_BATCH])
+        cases = list(lock_available_rows(lapsed)[:_BATCH])
         commit(*(_release(case, BEAT, now, "lapsed", {}) for case in cases))
         old_skips.delete()
     return len(cases)

@@ -5,7 +5,6 @@ from typing import Any
 
 from gate.errors import InvalidInput
 from gate.request.observation import parse_observation
-from reviews import states
 from reviews.access import actor_of, case_for_person
 from reviews.errors import Refused
 from reviews.ledger.record import Record, load_record
@@ -14,6 +13,7 @@ from reviews.lifecycle.observe import commit_review, draft_review
 from reviews.models import Case, Person
 from reviews.queue.claims import skip_case
 from reviews.queue.draft_result import DraftResult
+from reviews.states import State
 
 
 class Unfinished(InvalidInput):
@@ -67,7 +67,7 @@ def _review(case: Case, person: Person, data: dict[str, Any], leave_held: bool) 
     if result.still_needed and not leave_held:
         raise Unfinished("review", f"would leave the case held. {' '.join(result.still_needed)}")
     record = commit_review(draft, person)
-    if record.case.state == states.HELD:
+    if record.case.state == State.HELD:
         skip_case(case=record.case, person=person)
     return record
 

@@ -11,11 +11,11 @@ from django.db.models.functions import Left
 
 from gate.fields import clean_text, read_choice
 from gate.request import ROUTE_REASONS
-from reviews import states
 from reviews.access import visible_applications, visible_cases
 from reviews.models import Case, Person
 from reviews.queue.count_cache import cached_if_large
 from reviews.search import search_cases
+from reviews.states import State
 
 PAGE_SIZE = 50
 EXPIRING_SOON = timedelta(hours=1)
@@ -75,7 +75,7 @@ def cases_of(person: Person, application: str = "") -> QuerySet[Case]:
 
 def held_cases(person: Person, now: datetime, application: str = "") -> QuerySet[Case]:
     """An overdue case is out of the queue from its deadline on, whether or not beat has swept."""
-    return cases_of(person, application).filter(state=states.HELD, due_at__gt=now)
+    return cases_of(person, application).filter(state=State.HELD, due_at__gt=now)
 
 
 def unclaimed(now: datetime) -> Q:

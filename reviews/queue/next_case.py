@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from gate.policy import reasons
 from reviews import clock
 from reviews.access import REVIEWERS, require_role
-from reviews.database import lock_free_rows, write_transaction
+from reviews.db import lock_available_rows, write_transaction
 from reviews.errors import Refused
 from reviews.lifecycle.second_review import require_may_read
 from reviews.models import Case, Person
@@ -25,7 +25,7 @@ def _readable(person: Person, selection: Selection, now: datetime) -> QuerySet[C
 
 
 def _take_first(cases: QuerySet[Case], person: Person, now: datetime, length: timedelta) -> Case | None:
-    while case := lock_free_rows(cases.select_related("application", "policy_version")).first():
+    while case := lock_available_rows(cases.select_related("application", "policy_version")).first():
         try:
             require_may_read(case, person)
         except Refused:

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Q
 
 from gate.policy import Policy
-from reviews import states
 from reviews.models import Person
 from reviews.queue.count_cache import cached_if_large
 from reviews.queue.listing import cases_of, held_cases
+from reviews.states import State
 
 _SHORTEST_WINDOW = timedelta(hours=1)
 _LONGEST_WINDOW = timedelta(hours=24)
@@ -52,7 +52,7 @@ def _measure(person: Person, policy: Policy, now: datetime) -> Pace:
     hours = round(window / _SHORTEST_WINDOW)
     since, cases = now - timedelta(hours=hours), cases_of(person)
     left = cases.filter(left_hold_at__gte=since).aggregate(
-        total=Count("pk"), expired=Count("pk", filter=Q(state=states.HOLD_EXPIRED))
+        total=Count("pk"), expired=Count("pk", filter=Q(state=State.HOLD_EXPIRED))
     )
     cleared = left["total"] - left["expired"]
     # A new workspace has not had the whole window in which to clear cases.

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.lifecycle.expire import sweep_deadlines
 from reviews.models import Case, Event, Outbox

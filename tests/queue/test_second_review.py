@@ -93,7 +93,9 @@ def test_the_second_reader_sees_the_same_whatever_the_first_found(submit, api, a
                     key: claimed[key]
                     for key in ("reason_code", "rationale", "evidence", "open_doubts", "readings")
                 },
-                page.text.partition('class="passages"')[2].partition("<h2>So far")[0],
+                page.text.replace(str(case.trace_id), "")
+                .partition('class="passages"')[2]
+                .partition("<h2>So far")[0],
                 preview(second, case, ACCEPT).json(),
                 [(e.name, e.words, {k: v for k, v in e.data.items() if k in _TELLING}) for e in entries[2:]],
                 (case.judge_reversed, case.confidence_level),
