@@ -24,3 +24,8 @@ class NotFound(Refused):
 
     def __init__(self, what: str = "case") -> None:
         super().__init__("not_found", f"There is no such {what}.")
+
+
+class PrecedentEnded(Conflict):
+    def __init__(self) -> None:
+        super().__init__("precedent_ended", "A precedent ended while the case was being judged. Try again.")

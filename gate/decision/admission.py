@@ -1,5 +1,6 @@
 """Which passages may be read at all, from their own permission and status fields."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
@@ -23,16 +24,19 @@ def is_outdated(passage: Passage) -> bool:
     return passage.status == "draft" or bool(passage.superseded)
 
 
-def exclusion(passage: Passage, role: str | None, now: datetime) -> str | None:
+def exclusion(
+    passage: Passage, role: str | None, now: datetime, withdrawn: Collection[str] = ()
+) -> str | None:
     """`forbidden` or `invalid` for a passage that no judge reads and nobody can accept."""
     if prohibition(passage, role, now):
         return "forbidden"
-    return "invalid" if is_outdated(passage) or is_blank(passage.text) else None
+    is_invalid = is_outdated(passage) or is_blank(passage.text) or passage.evidence_id in withdrawn
+    return "invalid" if is_invalid else None
 
 
-def admitted(request: Request, now: datetime) -> list[Passage]:
+def admitted(request: Request, now: datetime, withdrawn: Collection[str] = ()) -> list[Passage]:
     role = request.role
-    return [passage for passage in request.evidence if not exclusion(passage, role, now)]
+    return [passage for passage in request.evidence if not exclusion(passage, role, now, withdrawn)]
 
 
 def without_forbidden_text(request: Request, now: datetime) -> Request:

@@ -34,10 +34,10 @@ def boundary_gate(
         adapter_suggestion=adapter_suggestion,
     )
     policy, facts = starter_policy(), Facts(datetime.now(UTC))
-    for rule in BOUNDARY_RULES:
-        outcome = rule(request, policy, facts)
-        if outcome.code:
-            actions = [item.description for item in policy.reasons[outcome.code].guidance]
-            return BoundaryResult("STOP", outcome.code, outcome.found, actions)
+    for rule in BOUNDARY_RULES.values():
+        result = rule(request, policy, facts)
+        if result.code:
+            actions = [item.description for item in policy.reasons[result.code].guidance]
+            return BoundaryResult("STOP", result.code, result.found, actions)
     explanation = "No decision is asked for, permission is given and documents exist. No passage was read."
     return BoundaryResult("ALLOW", "ALLOW", explanation, ["Check that the documents answer the question."])

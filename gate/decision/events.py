@@ -160,6 +160,7 @@ class FinalDecision(_Judgment):
 
     rule: int  # the number of the rule that decided
     rules: Sequence[str]  # the names of the rules that ran, in the order of `proof`
+    precedents: tuple[int, ...] = ()
     original_code: str | None
     duration_ms: float | None
     facts: Json
@@ -301,7 +302,7 @@ class LaterFindings(Payload):
     name = EventName.FINDINGS
     precedents: Sequence[int]  # those that they made
     pending: bool  # they wait for a second person
-    staff: Json  # "findings" and "keep_evidence"
+    staff: Json  # "findings", and "keep", the ids of the passages to keep
     evidence: Words[tuple[Json, ...]] = ()
     note: Words[str] = ""
 

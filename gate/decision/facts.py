@@ -1,7 +1,7 @@
 """Everything that a judgment rests on besides the request and the policy, and its recorded form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
@@ -43,6 +43,37 @@ class Findings:
 
 
 @dataclass(frozen=True, slots=True)
+class PrecedentMatch:
+    """A precedent that matches this request's question, in terms of this request's passages.
+
+    It gives a passage a verdict, or settles a doubt. A kept passage may have no verdict.
+    """
+
+    id: int
+    expires_at: datetime
+    evidence_id: str | None = None
+    verdict: str | None = None
+    quote: Span | None = None
+    settles: str | None = None
+    among: frozenset[str] = frozenset()  # for a settled conflict, the passages that were found to agree
+    reviewers: int = 1  # how many people made it
+    similar: bool = False  # the judge matched the wording, and no person did
+    # For the trace. Applications can read recorded facts, so these are not among them.
+    made_by: tuple[str, ...] = field(default=(), compare=False)
+    made_in: str = field(default="", compare=False)
+    made_at: datetime | None = field(default=None, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        recorded = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        return recorded | {"expires_at": format_time(self.expires_at), "among": sorted(self.among)}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "PrecedentMatch":
+        values = dict(data, quote=_span(data["quote"]), among=frozenset(data["among"]))
+        return cls(**values | {"expires_at": datetime.fromisoformat(data["expires_at"])})
+
+
+@dataclass(frozen=True, slots=True)
 class Facts:
     now: datetime
     judge: str = ""
@@ -55,6 +86,14 @@ class Facts:
     evidence_request: str | None = None
     awaiting_second_review: bool = False
     queue_full: bool = False
+    application: str | None = None
+    precedents: tuple[PrecedentMatch, ...] = ()
+    withdrawn: frozenset[str] = frozenset()  # the ids of passages that may no longer be used
+
+    @property
+    def usable_precedents(self) -> tuple[PrecedentMatch, ...]:
+        """A precedent never stands in for a judge that failed: only a person who reads the case can."""
+        return self.precedents if self.screening and not self.failure else ()
 
 
 def signals_to_dict(signals: Signals) -> dict[str, float | None]:
@@ -92,19 +131,16 @@ def record_facts(facts: Facts) -> tuple[dict[str, Any], dict[str, Any]]:
         "now": format_time(facts.now),
         "judge": facts.judge,
         "revision": facts.revision,
-        "screening": screening
-        and {"decision_request": screening.decision_request, "readable": screening.readable},
+        "screening": screening and asdict(screening),
         "reading": reading and _record_reading(reading),
-        "failure": failure
-        and {
-            "fail_class": failure.fail_class,
-            "fail_reason": failure.fail_reason,
-            "message": failure.message,
-        },
+        "failure": failure and asdict(failure),
         "findings": facts.findings.to_dict(),
         "quote_disagreements": _pairs(facts.quote_disagreements),
         "awaiting_second_review": facts.awaiting_second_review,
         "queue_full": facts.queue_full,
+        "application": facts.application,
+        "precedents": [precedent.to_dict() for precedent in facts.precedents],
+        "withdrawn": sorted(facts.withdrawn),
     }
     notes = (
         {item.evidence_id: item.scope_note for item in reading.passages if item.scope_note} if reading else {}
@@ -133,7 +169,7 @@ def _restore_reading(data: Mapping[str, Any], notes: Mapping[str, str]) -> Readi
 
 
 def restore_facts(data: Mapping[str, Any], words: Mapping[str, Any]) -> Facts:
-    """The inverse of `record_facts`."""
+    """The inverse of `record_facts`. Older records lack the later fields, which take their defaults."""
     return Facts(
         now=datetime.fromisoformat(data["now"]),
         judge=data["judge"],
@@ -146,4 +182,7 @@ def restore_facts(data: Mapping[str, Any], words: Mapping[str, Any]) -> Facts:
         evidence_request=words["evidence_request"],
         awaiting_second_review=data["awaiting_second_review"],
         queue_full=data["queue_full"],
+        application=data.get("application"),
+        precedents=tuple(map(PrecedentMatch.from_dict, data.get("precedents", ()))),
+        withdrawn=frozenset(data.get("withdrawn", ())),
     )

@@ -1,11 +1,13 @@
-"""From a passage's signals, and people's findings, to its verdict."""
+"""From a passage's signals, people's findings and precedents, to its verdict."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gate.decision.admission import exclusion
-from gate.decision.facts import Facts, signals_to_dict
+from gate.decision.facts import Facts, PrecedentMatch, signals_to_dict
 from gate.decision.readings import PassageReading, Span
+from gate.decision.reuse import precedents_by_passage
 from gate.policy.judge_settings import Thresholds
 from gate.request import Passage, Request
 
@@ -20,7 +22,17 @@ class PassageVerdict:
     verdict: str
     reason: str
     span: Span | None = None  # the best quote, whatever the verdict
-    by_person: bool = False
+    by_person: bool = False  # a reviewer of this case gave the verdict
+    precedents: tuple[int, ...] = ()  # these gave it
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether a person gave the verdict, in this case or through a precedent."""
+        return self.by_person or bool(self.precedents and not self.precedents_disagree)
+
+    @property
+    def precedents_disagree(self) -> bool:
+        return bool(self.precedents) and self.reason == "uncertain"
 
     @property
     def evidence_id(self) -> str:
@@ -78,21 +90,46 @@ def judges_verdict(reading: PassageReading, thresholds: Thresholds) -> tuple[str
     )
 
 
+def _overruled(item: PassageVerdict, verdict: str) -> PassageVerdict:
+    """Where a person agrees with a judge that was sure, the judge's reason is the more exact."""
+    if verdict == item.verdict and item.reason != "uncertain":
+        return item
+    span = item.span or ((0, len(item.passage.text)) if verdict == "ACCEPT" else None)
+    return replace(item, verdict=verdict, reason=_PERSONS_REASON[verdict], span=span)
+
+
+def _with_precedents(item: PassageVerdict, matches: Sequence[PrecedentMatch]) -> PassageVerdict:
+    same = [match for match in matches if not match.similar]
+    # A wording that only the judge matched can do one thing: accept what the judge read and found uncertain.
+    may_accept = (
+        item.reason == "uncertain" and not item.unread and all(m.verdict == "ACCEPT" for m in matches)
+    )
+    applied = same or (matches if may_accept else [])
+    if not applied:
+        return item
+    item, latest = replace(item, precedents=tuple(match.id for match in applied)), applied[-1]
+    if len({match.verdict == "ACCEPT" for match in applied}) > 1:
+        return replace(item, verdict="DEFER", reason="uncertain")
+    return _overruled(replace(item, span=latest.quote or item.span), latest.verdict or "DEFER")
+
+
 def assign_verdicts(request: Request, thresholds: Thresholds, facts: Facts) -> tuple[PassageVerdict, ...]:
+    """This case's reviewers outrank precedents, which outrank the judge. Nobody outranks an exclusion."""
     readings = {item.evidence_id: item for item in facts.reading.passages} if facts.reading else {}
+    precedents = precedents_by_passage(facts)
     assigned = []
     for passage in request.evidence:
         evidence_id = passage.evidence_id
-        if excluded := exclusion(passage, request.role, facts.now):
+        if excluded := exclusion(passage, request.role, facts.now, facts.withdrawn):
             assigned.append(PassageVerdict(passage, PassageReading(evidence_id), "REJECT", excluded))
             continue
         reading = readings.get(evidence_id) or PassageReading(evidence_id)
-        verdict, reason = judges_verdict(reading, thresholds)
-        span = facts.findings.quotes.get(evidence_id) or reading.quote
-        chosen = facts.findings.verdicts.get(evidence_id)
-        if chosen and (chosen != verdict or reason == "uncertain"):
-            verdict, reason = chosen, _PERSONS_REASON[chosen]
-        if verdict == "ACCEPT" and not span:
-            span = (0, len(passage.text))
-        assigned.append(PassageVerdict(passage, reading, verdict, reason, span, by_person=bool(chosen)))
+        item = PassageVerdict(passage, reading, *judges_verdict(reading, thresholds), reading.quote)
+        if chosen := facts.findings.verdicts.get(evidence_id):
+            item = replace(_overruled(item, chosen), by_person=True)
+        elif evidence_id in precedents:
+            item = _with_precedents(item, precedents[evidence_id])
+        if picked := facts.findings.quotes.get(evidence_id):
+            item = replace(item, span=picked)
+        assigned.append(item)
     return tuple(assigned)

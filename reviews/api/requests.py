@@ -4,7 +4,7 @@ from django.http import HttpRequest, JsonResponse
 from ninja import Router
 
 from gate.fields import read_mapping
-from gate.request import parse_request
+from gate.request import MAX_NOTE_CHARS, parse_request
 from reviews.api import schemas
 from reviews.api.calls import calling_application, json_body, own_case
 from reviews.api.schemas import documented
@@ -13,6 +13,7 @@ from reviews.ledger.record import load_record
 from reviews.ledger.views import case_reply, entries_for_application, trace_event
 from reviews.lifecycle.close import withdraw_case
 from reviews.lifecycle.consume import ACTIONS, consume_allow
+from reviews.lifecycle.feedback import RATINGS, record_feedback
 from reviews.lifecycle.observe import add_evidence
 from reviews.lifecycle.submit import submit_request
 from reviews.states import State
@@ -20,6 +21,9 @@ from reviews.states import State
 router = Router(tags=["requests"])
 
 _OBSERVATION = schemas.strict({"cycle": schemas.CYCLE, "evidence": schemas.PASSAGES}, "cycle", "evidence")
+_FEEDBACK = schemas.strict(
+    {"rating": schemas.one_of(*RATINGS), "comment": {"type": "string", "maxLength": MAX_NOTE_CHARS}}, "rating"
+)
 _CONSUMED = schemas.reply(
     {
         "case": schemas.CASE,
@@ -104,3 +108,11 @@ def withdraw(request: HttpRequest, request_id: str) -> JsonResponse:
     case = own_case(request, request_id)
     read_mapping(json_body(request, optional=True), "", ())
     return JsonResponse(case_reply(withdraw_case(case=case, application=case.application)))
+
+
+@router.post("/requests/{request_id}/feedback", **documented(schemas.CASE, body=_FEEDBACK))
+def feedback(request: HttpRequest, request_id: str) -> JsonResponse:
+    """Rate a case, in any state. A bad rating puts it first among the spot checks."""
+    case = own_case(request, request_id)
+    record = record_feedback(case=case, application=case.application, data=json_body(request))
+    return JsonResponse(case_reply(record))

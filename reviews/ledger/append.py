@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from gate.decision.trace import TraceEvent
+from gate.decision.events import Payload
 from gate.fields import format_time
 from reviews.errors import Conflict
 from reviews.ledger.chain import LEDGER_FORMAT, canonical_json, digest_words, hash_event
@@ -47,28 +47,27 @@ class Batch:
     texts: list[EventText] = field(default_factory=list)
     heads: list[PendingSeal] = field(default_factory=list)
 
-    def add(self, case: Case, events: Sequence[tuple[str, TraceEvent]], at: datetime) -> list[Entry]:
+    def add(self, case: Case, events: Sequence[tuple[str, Payload]], at: datetime) -> list[Entry]:
         """Chain (actor, event) pairs onto the case, and move its head."""
         entries = []
         last_seq, trace_id = case.event_count + len(events), str(case.trace_id)
         for seq, (actor, event) in enumerate(events, case.event_count + 1):
+            words = event.words
             data = event.data | {"case": standing_of(case)} if seq == last_seq else event.data
             if seq == 1:
                 data = data | {"policy_digest": digest_of_policy(case.policy_version)}
             digest = ""
-            if event.words and case.erased_at:
+            if words and case.erased_at:
                 raise Conflict("erased", "This case's text was erased, and it takes no more.")
-            if event.words:
-                text = EventText(
-                    case=case, seq=seq, salt=secrets.token_hex(16), words=canonical_json(event.words)
-                )
+            if words:
+                text = EventText(case=case, seq=seq, salt=secrets.token_hex(16), words=canonical_json(words))
                 digest = digest_words(text.salt, text.words)
                 self.texts.append(text)
             hashed: dict[str, Any] = {"seq": seq, "name": event.name, "at": at, "actor": actor}
             hashed |= {"data": canonical_json(data), "words_digest": digest}
             case.head_hash = hash_event(previous=case.head_hash, trace_id=trace_id, **hashed)
             self.events.append(Event(case=case, format_version=LEDGER_FORMAT, hash=case.head_hash, **hashed))
-            entries.append(Entry(seq, event.name, at, actor, data, event.words))
+            entries.append(Entry(seq, event.name, at, actor, data, words))
         case.event_count = last_seq
         self.heads.append(
             PendingSeal(case=case, request_id=case.request_id, seq=last_seq, hash=case.head_hash)

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from gate.decision.events import EventName
 from gate.fields import format_time
+from gate.policy import GENERAL_QUEUE
 from reviews.ledger.chain import LEDGER_FORMAT, hash_event
 
 
@@ -52,7 +54,7 @@ def chain_fault(trace_id: str, events: Sequence[StoredEvent]) -> str | None:
 
 def text_faults(events: Sequence[StoredEvent], digests: Mapping[int, str]) -> Iterator[str]:
     """`digests` are those of the texts that are there now, by `seq`."""
-    erased_before = max((event.seq for event in events if event.name == "ERASE"), default=0)
+    erased_before = max((event.seq for event in events if event.name == EventName.ERASE), default=0)
     for event in events:
         found = digests.get(event.seq)
         if event.seq < erased_before:
@@ -69,13 +71,17 @@ def text_faults(events: Sequence[StoredEvent], digests: Mapping[int, str]) -> It
 def stated_by(events: Sequence[StoredEvent]) -> dict[str, Any]:
     """What an unbroken chain says of its case. Times are as `format_time` gives them."""
     latest = {event.name: event for event in events}
-    judged = [event for event in events if event.name == "FINAL_DECISION"]
+    judged = [event for event in events if event.name == EventName.FINAL_DECISION]
     opening, first, last = (json.loads(event.data) for event in (events[0], judged[0], judged[-1]))
-    consumed, erased, legal_hold = (latest.get(name) for name in ("CONSUME", "ERASE", "LEGAL_HOLD"))
+    consumed, erased, legal_hold = (
+        latest.get(name) for name in (EventName.CONSUME, EventName.ERASE, EventName.LEGAL_HOLD)
+    )
+    moved = latest.get(EventName.MOVE)
     return {
         **{name: opening[name] for name in ("application", "request_id", "route_reason")},
         **json.loads(events[-1].data)["case"],
         **{name: last[name] for name in ("confidence_level", "fail_class", "fail_reason")},
+        "queue": (json.loads(moved.data) if moved else opening).get("queue", GENERAL_QUEUE),
         "policy_version": first["policy_version"],
         "policy_digest": opening.get("policy_digest"),
         "first_judgment": first["judgment"],

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from gate.decision.events import EventName
 from gate.decision.facts import Facts, restore_facts
 from gate.policy import Policy
 from gate.request import Request, restore_request
@@ -25,6 +26,10 @@ class Entry:
     actor: str
     data: dict[str, Any]
     words: dict[str, Any]
+
+    @property
+    def is_by_person(self) -> bool:
+        return self.actor.startswith("person:")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Record:
         if self.case.erased_at:
             raise Conflict("erased", "This case's text was erased.")
         start = self.entries[0]
-        added = [entry for entry in self.named("RETRIEVE", "OBSERVATION") if entry.seq <= seq]
+        added = [entry for entry in self.named(EventName.RETRIEVE, EventName.OBSERVATION) if entry.seq <= seq]
         evidence = [passage for entry in added for passage in entry.words.get("evidence", ())]
         ids = {key: start.data[key] for key in ("request_id", "route_reason")}
         return restore_request({**ids, **start.words, "evidence": evidence})
@@ -56,7 +61,7 @@ class Record:
     @cached_property
     def judgments(self) -> list[Entry]:
         """Those that the rules made. A decline or a rejected answer is a later STOP, without facts."""
-        return [entry for entry in self.named("FINAL_DECISION") if "facts" in entry.data]
+        return [entry for entry in self.named(EventName.FINAL_DECISION) if "facts" in entry.data]
 
     def facts_of(self, judgment: Entry) -> Facts:
         return restore_facts(judgment.data["facts"], judgment.words)
@@ -67,7 +72,9 @@ class Record:
 
     def verdicts_of(self, judgment: Entry) -> list[Entry]:
         return [
-            entry for entry in self.named("EVIDENCE_JUDGE") if entry.data["cycle"] == judgment.data["cycle"]
+            entry
+            for entry in self.named(EventName.EVIDENCE_JUDGE)
+            if entry.data["cycle"] == judgment.data["cycle"]
         ]
 
     @cached_property
@@ -75,9 +82,25 @@ class Record:
         """Readings that still wait for another person to agree."""
         if not self.case.first_reader_id:
             return []
-        observations = self.named("OBSERVATION")
+        observations = self.named(EventName.OBSERVATION)
         since = max((entry.seq for entry in observations if entry.data["restarts_review"]), default=0)
-        return [entry for entry in self.named("FINDINGS_PENDING") if entry.seq > since]
+        return [entry for entry in self.named(EventName.FINDINGS_PENDING) if entry.seq > since]
+
+    @cached_property
+    def pending_findings(self) -> list[Entry]:
+        """Findings given after the hold, since the last that two people agreed on."""
+        findings = self.named(EventName.FINDINGS)
+        since = max((entry.seq for entry in findings if not entry.data["pending"]), default=0)
+        return [entry for entry in findings if entry.seq > since]
+
+    @cached_property
+    def precedent_ids(self) -> list[int]:
+        """The precedents that any of its judgments used."""
+        return [entry.data["precedent"] for entry in self.named(EventName.PRECEDENT_APPLIED)]
+
+    @property
+    def reviewer_reply(self) -> str | None:
+        return next((entry.words.get("reply") for entry in self.named(EventName.DECLINE)), None)
 
 
 def load_records(cases: Sequence[Case], names: Collection[str] | None = None) -> list[Record]:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
-from gate.decision.trace import TraceEvent
+from gate.decision import events
+from gate.decision.events import EventName
 from reviews import clock, states
 from reviews.access import REVIEWERS, actor_of, require_role
 from reviews.ledger.record import load_records
@@ -14,11 +15,11 @@ _DOUBLE_SUBMIT = timedelta(minutes=1)
 def add_comment(*, case: Case, person: Person, note: object) -> None:
     """A note for colleagues on an open case. Applications never see it."""
     require_role(person, REVIEWERS)
-    comment = TraceEvent("COMMENT", words={"note": read_note(note)})
+    comment = events.Comment(note=read_note(note))
     with locked(case) as case:
         now = clock.now()
         require_state(case, now, *states.OPEN_STATES)
-        earlier = load_records([case], ["COMMENT"])[0].entries
+        earlier = load_records([case], [EventName.COMMENT])[0].entries
         recent = [(entry.actor, entry.words) for entry in earlier if now - entry.at < _DOUBLE_SUBMIT]
         if (actor_of(person), comment.words) not in recent:
             commit(Change(case, actor_of(person), now, [comment]))

@@ -8,18 +8,19 @@ from datetime import datetime
 
 from django.db import DatabaseError, InterfaceError, connection
 
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from gate.text.caches import forget_texts
 from reviews import clock
 from reviews.access import ADMINS, actor_of, require_role
-from reviews.compliance.stray_copies import erase_from_uploads
 from reviews.errors import Conflict
 from reviews.ledger.admin_log import log_admin_action
 from reviews.lifecycle.commit import Change, commit, locked
+from reviews.lifecycle.erase_copies import erase_from_uploads, erase_from_webhooks
 from reviews.lifecycle.guards import read_note
-from reviews.models import Case, CaseText, EventText, Heartbeat, Person, SourceFinding
+from reviews.models import Case, CasePassage, CaseText, EventText, Heartbeat, Person, SourceFinding
 from reviews.models.policies import Preview
 from reviews.policies.previews import erase_previews
+from reviews.precedents.store import erase_precedents
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +29,13 @@ _WATCH_SECONDS = 5
 
 def erase_locked(cases: Sequence[Case], *, actor: str, why: str) -> None:
     """Call it in the transaction that locked the cases, and `finish_erasure` once that has committed."""
-    now, event = clock.now(), TraceEvent("ERASE", {"why": why})
-    commit(*(Change(case, actor, now, [event], {"erased_at": now, "intent_hint": ""}) for case in cases))
-    for table in (EventText, CaseText, SourceFinding):
+    now = clock.now()
+    fields = {"erased_at": now, "intent_hint": "", "question_key": ""}
+    commit(*(Change(case, actor, now, [events.Erase(why=why)], fields) for case in cases))
+    for table in (EventText, CaseText, CasePassage, SourceFinding):
         table.objects.filter(case__in=cases).delete()
+    erase_precedents(cases)
+    erase_from_webhooks(cases)
     for application_id in {case.application_id for case in cases}:
         request_ids = {case.request_id for case in cases if case.application_id == application_id}
         erase_previews(Preview.objects.filter(application=application_id, request_id__in=request_ids))
@@ -83,25 +87,25 @@ def erase_case(*, case: Case, person: Person) -> None:
     finish_erasure()
 
 
-def _set_legal_hold(case: Case, person: Person, *, held: bool, words: dict[str, str]) -> None:
+def _set_legal_hold(case: Case, person: Person, *, held: bool, note: str) -> None:
     require_role(person, ADMINS)
     with locked(case) as case:
         if case.erased_at:
             raise Conflict("erased", "This case's text was already erased.")
         if case.legal_hold == held:
             raise Conflict("unchanged", f"This case is {'already' if held else 'not'} under a legal hold.")
-        event, actor = TraceEvent("LEGAL_HOLD", {"held": held}, words), actor_of(person)
+        event, actor = events.LegalHold(held=held, note=note), actor_of(person)
         commit(Change(case, actor, clock.now(), [event], {"legal_hold": held}))
         action = "case.legal_hold" if held else "case.lift_legal_hold"
         log_admin_action(actor=actor, action=action, subject=case.request_id, detail=str(case.trace_id))
 
 
 def place_legal_hold(*, case: Case, person: Person, note: object) -> None:
-    _set_legal_hold(case, person, held=True, words={"note": read_note(note)})
+    _set_legal_hold(case, person, held=True, note=read_note(note))
 
 
 def lift_legal_hold(*, case: Case, person: Person) -> None:
-    _set_legal_hold(case, person, held=False, words={})
+    _set_legal_hold(case, person, held=False, note="")
 
 
 def forget_if_erased_since(seen: datetime | None) -> datetime | None:

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from reviews import clock
 from reviews.access import BEAT
 from reviews.db import DATABASE_DOWN, lock_available_rows, write_transaction
 from reviews.lifecycle.commit import Change, commit
+from reviews.lifecycle.escalate import escalate_waiting_cases
 from reviews.models import Case, Heartbeat
-from reviews.states import State
+from reviews.states import State, TerminalReason
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +28,11 @@ def overdue_cases(now: datetime) -> QuerySet[Case]:
 
 def _expiry(case: Case, now: datetime) -> Change:
     end = State.HOLD_EXPIRED if case.state == State.HELD else State.CLOSED
-    event = TraceEvent("EXPIRE", {"was": case.state, "swept_at": now.isoformat()})
+    event = events.Expire(was=case.state, swept_at=now.isoformat())
     # The case ended at its deadline, however late the sweep is.
-    return Change(case, BEAT, case.expires_at or now, [event], {"state": end, "terminal_reason": "timeout"})
+    return Change(
+        case, BEAT, case.expires_at or now, [event], {"state": end, "terminal_reason": TerminalReason.TIMEOUT}
+    )
 
 
 def _expire(cases: QuerySet[Case], now: datetime) -> int:
@@ -54,7 +57,7 @@ def _expire_singly(cases: QuerySet[Case], now: datetime, bad: list[int]) -> int:
 
 
 def sweep_deadlines(*, seconds: float = math.inf) -> int:
-    """Close every open case whose deadline has passed, within `seconds`. Returns how many it closed."""
+    """Close overdue cases for at most `seconds`, then escalate long waits. Returns how many it closed."""
     total, stop_at = 0, time.monotonic() + seconds
     bad: list[int] = []
     while True:
@@ -70,6 +73,7 @@ def sweep_deadlines(*, seconds: float = math.inf) -> int:
         with write_transaction():
             Heartbeat.mark("sweep")
         if (expired < _BATCH and len(bad) == known_bad) or time.monotonic() > stop_at:
+            escalate_waiting_cases()
             return total
         time.sleep(0.005)  # lets waiting writers in between batches
 

@@ -3,15 +3,19 @@
 from datetime import datetime
 
 from gate.fields import format_time, read_text
-from gate.request.observation import MAX_NOTE_CHARS
+from gate.request import MAX_NOTE_CHARS
 from reviews.errors import Conflict
 from reviews.models import Case, Person
+from reviews.states import TerminalReason
+
+
+def is_overdue(case: Case, now: datetime) -> bool:
+    return case.is_open and case.expires_at is not None and case.expires_at <= now
 
 
 def require_state(case: Case, now: datetime, *wanted: str) -> None:
     """A deadline binds from the moment it passes, whether or not beat has swept."""
-    overdue = case.is_open and case.expires_at and case.expires_at <= now
-    if case.expires_at and (overdue or case.terminal_reason == "timeout"):
+    if case.expires_at and (is_overdue(case, now) or case.terminal_reason == TerminalReason.TIMEOUT):
         raise Conflict("expired", f"The case's deadline passed at {format_time(case.expires_at)}.")
     if case.state not in wanted:
         raise Conflict(

@@ -1,38 +1,60 @@
-"""What a judgment means for a case's columns."""
+"""What a judgment means for a case's columns and for the tables that index it."""
 
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
-from gate.decision.decide import Decision
-from gate.decision.rules.weighing import Weighing
-from gate.decision.trace import TraceEvent
-from gate.policy import Policy, reasons
-from gate.request import Request
+from gate.decision import events
+from gate.decision.admission import without_forbidden_text
+from gate.decision.decide import Decision, decide
+from gate.decision.precedents import text_key
+from gate.decision.reuse import without_kept_passages
+from gate.decision.verdicts import PassageVerdict, judges_verdict
+from gate.fields import is_blank
+from gate.policy import reasons
 from reviews import states
-from reviews.models import Case, SourceFinding
+from reviews.judging import Judged
+from reviews.models import Case, CasePassage, SourceFinding
+from reviews.precedents.store import record_uses
+from reviews.quality.sampling import draw_spot_check
 from reviews.rows import insert_rows
-from reviews.states import State
+from reviews.states import State, TerminalReason
 
 FIRST_RETRY = timedelta(seconds=2)
 _AFTER_EVERY_DEADLINE = timedelta(days=36500)
 
 
-def judgment_fields(case: Case, decision: Decision) -> dict[str, Any]:
+def _saves_a_review(decision: Decision) -> bool:
+    """Whether the case would have been held, had there been no precedents."""
+    if not decision.precedents or not decision.weighing or decision.judgment == "HOLD":
+        return False
+    request, policy = without_kept_passages(decision.weighing.request), decision.weighing.policy
+    return decide(request, policy, replace(decision.facts, precedents=())).judgment == "HOLD"
+
+
+def judgment_fields(case: Case, decision: Decision, *, by_person: bool = False) -> dict[str, Any]:
     """The case's `expires_at` must already be its hold's deadline, which no judgment moves."""
-    stated, now = decision.to_dict(), decision.facts.now
     fields = {
-        key: stated[key] or ""
-        for key in ("judgment", "reason_code", "confidence_level", "fail_class", "fail_reason")
+        "state": states.STATE_OF_JUDGMENT[decision.judgment],
+        "cycle": case.cycle + 1,
+        "judgment": decision.judgment,
+        "reason_code": decision.reason_code,
+        "confidence_level": decision.confidence_level,
+        "fail_class": decision.fail_class or "",
+        "fail_reason": decision.fail_reason or "",
+        "by_precedent": bool(decision.precedents),
+        "review_saved": not (by_person or case.reviewed) and _saves_a_review(decision),
     }
-    fields |= {"state": states.STATE_OF_JUDGMENT[decision.judgment], "cycle": case.cycle + 1}
     if decision.judgment == "STOP":
-        return fields | {"terminal_reason": "stopped", "expires_at": None}
+        return fields | {"terminal_reason": TerminalReason.STOPPED, "expires_at": None}
     if decision.judgment == "ALLOW":
         return fields | {"expires_at": decision.allow_until}
+    judge_failed = decision.reason_code == reasons.JUDGE_UNAVAILABLE
     return fields | {
         "lane": decision.reason_code.partition(".")[0],
         "due_at": case.expires_at or case.created_at + _AFTER_EVERY_DEADLINE,
-        "retry_at": now + FIRST_RETRY if decision.reason_code == reasons.JUDGE_UNAVAILABLE else None,
+        "retry_at": decision.facts.now + FIRST_RETRY if judge_failed else None,
     }
 
 
@@ -41,32 +63,78 @@ def later_stop(
     *,
     code: str,
     rationale: str,
-    terminal_reason: str,
+    terminal_reason: TerminalReason,
     fail_class: str | None = None,
     fail_reason: str | None = None,
-) -> tuple[TraceEvent, dict[str, Any]]:
+) -> tuple[events.LaterStop, dict[str, Any]]:
     """The event and the columns of a STOP that no rule made: a decline, or a rejected answer."""
-    stated = {"judgment": "STOP", "reason_code": code, "confidence_level": "high", "cycle": case.cycle + 1}
-    data = stated | {
-        "policy_version": case.policy_version.label,
-        "fail_class": fail_class,
-        "fail_reason": fail_reason,
-    }
-    fields = stated | {"fail_class": fail_class or "", "fail_reason": fail_reason or ""}
-    fields |= {"state": State.STOPPED, "terminal_reason": terminal_reason, "expires_at": None}
-    return TraceEvent("FINAL_DECISION", data, {"rationale": rationale}), fields
+    stop = events.LaterStop(
+        cycle=case.cycle + 1,
+        judgment="STOP",
+        reason_code=code,
+        confidence_level="high",
+        policy_version=case.policy_version.label,
+        fail_class=fail_class,
+        fail_reason=fail_reason,
+        rationale=rationale,
+    )
+    fields = {name: getattr(stop, name) for name in ("cycle", "judgment", "reason_code", "confidence_level")}
+    fields |= {"fail_class": fail_class or "", "fail_reason": fail_reason or ""}
+    return stop, fields | {"state": State.STOPPED, "terminal_reason": terminal_reason, "expires_at": None}
 
 
-def hold_deadline(policy: Policy, request: Request, now: datetime) -> datetime | None:
-    timeout = policy.hold.timeout_for(request.route_reason)
-    return now + timeout if timeout else None
+def reversed_verdicts(decision: Decision) -> list[PassageVerdict]:
+    """Where a person accepted what the judge was sure did not answer, or the other way round."""
+    if not decision.weighing:
+        return []
+    thresholds = decision.weighing.policy.thresholds
+    judged = (
+        (item, *judges_verdict(item.reading, thresholds)) for item in decision.evidence if item.by_person
+    )
+    return [
+        item
+        for item, verdict, reason in judged
+        if reason != "uncertain" and (verdict == "ACCEPT") != (item.verdict == "ACCEPT")
+    ]
 
 
-def record_source_findings(case: Case, request: Request, policy: Policy, decision: Decision) -> None:
-    weighing = Weighing(request, policy, decision.facts, decision.evidence)
+def _passage_rows(case: Case, judged: Judged) -> Iterator[CasePassage]:
+    decision = judged.decision
+    verdicts = {item.evidence_id: item for item in decision.evidence}
+    conflict = decision.weighing.suspected_conflict() if decision.weighing else ()
+    sides = {item.evidence_id: number for number, side in enumerate(conflict) for item in side}
+    reversals = {item.evidence_id for item in reversed_verdicts(decision)}
+    for passage in without_forbidden_text(judged.request, decision.facts.now).evidence:
+        if not is_blank(passage.text):
+            item = verdicts.get(passage.evidence_id)
+            yield CasePassage(
+                case=case,
+                evidence_id=passage.evidence_id,
+                source=passage.source or "",
+                text_key=text_key(passage.text),
+                verdict=item.verdict if item else "",
+                reason=item.reason if item else "",
+                judge_reversed=passage.evidence_id in reversals,
+                conflict_side=sides.get(passage.evidence_id),
+            )
+
+
+def _source_findings(case: Case, decision: Decision) -> list[SourceFinding]:
+    conflict = decision.weighing.suspected_conflict() if decision.weighing else ()
     found = {(item.passage.source, "rejected") for item in decision.evidence if item.verdict == "REJECT"}
-    found |= {(item.passage.source, "conflict") for side in weighing.suspected_conflict() for item in side}
-    if case.cycle > 1:
-        SourceFinding.objects.filter(case=case).delete()
+    found |= {(item.passage.source, "conflict") for side in conflict for item in side}
     named = {(source[:300], finding) for source, finding in found if source}
-    insert_rows(SourceFinding(case=case, source=s, finding=f) for s, f in sorted(named))
+    return [SourceFinding(case=case, source=s, finding=f) for s, f in sorted(named)]
+
+
+def index_judgments(judgments: Sequence[tuple[Case, Judged]]) -> None:
+    """Call it after `commit`, in the same transaction. It may raise `PrecedentEnded`."""
+    if judged_again := [case for case, _ in judgments if case.cycle > 1]:
+        CasePassage.objects.filter(case__in=judged_again).delete()
+        SourceFinding.objects.filter(case__in=judged_again).delete()
+    insert_rows(row for case, judged in judgments for row in _passage_rows(case, judged))
+    insert_rows(row for case, judged in judgments for row in _source_findings(case, judged.decision))
+    if used := [(case, judged.decision) for case, judged in judgments if judged.decision.precedents]:
+        record_uses(used)
+    for case, judged in judgments:
+        draw_spot_check(case, judged.request)

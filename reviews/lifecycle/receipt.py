@@ -1,7 +1,7 @@
 """What an application says that it told the asker. It is kept, and never checked or served as an answer."""
 
 from gate.answers.contract import MAX_PROSE_CHARS
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from gate.fields import read_mapping, read_text
 from gate.request import MAX_NAME_CHARS
 from reviews import clock
@@ -16,10 +16,12 @@ MAX_RECEIPT_CHARS = 5 * MAX_PROSE_CHARS
 
 def record_receipt(*, case: Case, application: Application, data: object) -> Record:
     given = read_mapping(data, "", ("text", "model"))
-    words = {"text": read_text(given.get("text"), "text", MAX_RECEIPT_CHARS, blank=False)}
-    if "model" in given:
-        words["model"] = read_text(given["model"], "model", MAX_NAME_CHARS)
-    receipt = TraceEvent("RECEIPT", {"verified": False, "status": "unverified"}, words)
+    receipt = events.Receipt(
+        verified=False,
+        status="unverified",
+        text=read_text(given.get("text"), "text", MAX_RECEIPT_CHARS, blank=False),
+        model=read_text(given["model"], "model", MAX_NAME_CHARS) if "model" in given else None,
+    )
     with locked(case) as case:
         if case.consumed_at is None:
             raise Conflict("not_consumed", "A receipt follows a consume, and this case has had none.")

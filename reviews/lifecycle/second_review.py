@@ -3,29 +3,29 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gate.decision.decide import decide
-from gate.decision.facts import Facts, Findings
-from gate.policy.reasons import judgment_of
-from gate.request import Request
-from gate.request.observation import Observation, with_findings
+from gate.decision.decide import Decision, decide
+from gate.decision.events import EventName
+from gate.decision.facts import Findings
+from gate.judging.quotes import with_findings
 from reviews.access import actor_of
 from reviews.errors import Conflict, Forbidden
 from reviews.ledger.record import Record, load_record
+from reviews.lifecycle.draft import Draft
 from reviews.models import Case, Person
 
 _NO_READERS = {"first_reader_id": None, "second_reader_id": None}
 
 
 @dataclass(frozen=True)
-class Standing:
-    """What an observation's findings count for."""
+class Agreement:
+    """How far an observation's findings count."""
 
     findings: Findings  # those that the gate judges with
-    pending: bool = False  # this person's wait for another's
-    restarts: bool = True  # earlier pending readings are spent or stale
-    awaiting: bool = False
+    pending: bool = False  # this person's findings wait for another's
+    restarts: bool = True  # earlier pending readings are used up or out of date
+    awaiting: bool = False  # the case waits for another person
     agreed: bool = False  # enough people have now read every passage
-    readers: dict[str, Any] = field(default_factory=_NO_READERS.copy)
+    readers: dict[str, Any] = field(default_factory=_NO_READERS.copy)  # the case's new columns
 
 
 def require_new_reader(record: Record, person: Person) -> None:
@@ -41,23 +41,32 @@ def require_may_read(case: Case, person: Person) -> None:
         require_new_reader(load_record(case), person)
 
 
-def _outcome(record: Record, request: Request, facts: Facts, findings: Findings) -> tuple[str, set[str]]:
-    decision = decide(request, record.policy, with_findings(request, record.policy, facts, findings))
-    return decision.reason_code, {item.evidence_id for item in decision.accepted}
+def _decide(draft: Draft, findings: Findings) -> Decision:
+    """The judgment on these findings alone, leaving aside any request for evidence."""
+    policy = draft.record.policy
+    return decide(draft.request, policy, with_findings(draft.request, policy, draft.facts, findings))
 
 
-def _allows_on_one_persons_passage(record: Record, request: Request, facts: Facts) -> bool:
-    code, accepted = _outcome(record, request, facts, facts.findings)
+def _accepted(decision: Decision) -> set[str]:
+    return {item.evidence_id for item in decision.accepted}
+
+
+def _not_ruled_out(decision: Decision) -> set[str]:
+    return {item.evidence_id for item in decision.evidence if item.reason in ("answers", "uncertain")}
+
+
+def _allows_on_one_persons_passage(draft: Draft) -> bool:
+    decision = _decide(draft, draft.facts.findings)
     unconfirmed: set[str] = set()
-    for entry in record.named("OBSERVATION"):
+    for entry in draft.record.named(EventName.OBSERVATION):
         if entry.data["agreed"]:
             unconfirmed.clear()
-        elif entry.actor.startswith("person:"):
+        elif entry.is_by_person:
             unconfirmed.update(entry.data["added"])
-    return code.startswith("ALLOW.") and bool(accepted & unconfirmed)
+    return decision.judgment == "ALLOW" and bool(_accepted(decision) & unconfirmed)
 
 
-def _common(ours: Findings, theirs: Findings) -> Findings:
+def _shared_findings(ours: Findings, theirs: Findings) -> Findings:
     """Rejecting and deferring differ, but both overrule the judge's ACCEPT, which must not come back."""
     verdicts = {
         key: verdict if verdict == theirs.verdicts[key] else "DEFER"
@@ -67,61 +76,88 @@ def _common(ours: Findings, theirs: Findings) -> Findings:
     return replace(ours, verdicts=verdicts, settled=ours.settled & theirs.settled)
 
 
-def _earlier_findings(record: Record, facts: Facts) -> list[Findings]:
-    return [facts.findings | Findings.from_dict(entry.data["findings"]) for entry in record.pending]
+def _earlier_findings(draft: Draft) -> list[Findings]:
+    return [
+        draft.facts.findings | Findings.from_dict(entry.data["findings"]) for entry in draft.record.pending
+    ]
 
 
-def third_reading_decides(record: Record, request: Request, facts: Facts, findings: Findings) -> bool:
+def third_reading_decides(draft: Draft) -> bool:
     """A third reader may stop the case alone. Whatever leads towards an ALLOW needs an earlier reader too."""
-    ours, others = facts.findings | findings, _earlier_findings(record, facts)
-    code, accepted = _outcome(record, request, facts, ours)
-    outcomes = [_outcome(record, request, facts, theirs) for theirs in others]
-    if code.startswith("STOP."):
+    ours, others = draft.facts.findings | draft.observation.findings, _earlier_findings(draft)
+    decision, earlier = _decide(draft, ours), [_decide(draft, theirs) for theirs in others]
+    if decision.judgment == "STOP":
         return True
-    if accepted.difference(*(theirs for _, theirs in outcomes)):
+    if _accepted(decision).difference(*map(_accepted, earlier)):
         return False
-    if code.startswith("ALLOW."):
-        return any(theirs == code for theirs, _ in outcomes)
+    if decision.judgment == "ALLOW":
+        return any(theirs.judgment == "ALLOW" for theirs in earlier)
     return not ours.settled.difference(*(theirs.settled for theirs in others))
 
 
-def _agreed_findings(record: Record, request: Request, facts: Facts, ours: Findings) -> Findings | None:
-    """Two readings agree when they lead to the same reason code, on the same accepted passages."""
-    outcome = _outcome(record, request, facts, ours)
-    for theirs in _earlier_findings(record, facts):
-        if _outcome(record, request, facts, theirs) == outcome:
+def _readings_agree(draft: Draft, ours: Decision, theirs: Decision) -> bool:
+    """They lead to the same reason code on the same accepted passages, and don't take opposite sides."""
+    if (ours.reason_code, _accepted(ours)) != (theirs.reason_code, _accepted(theirs)):
+        return False
+    only_ours, only_theirs = (
+        _not_ruled_out(ours) - _not_ruled_out(theirs),
+        _not_ruled_out(theirs) - _not_ruled_out(ours),
+    )
+    if ours.judgment != "HOLD":
+        # Once the case is decided, it matters only which side of a conflict each of them left standing.
+        disputed = {
+            item.evidence_id for side in draft.weigh_with(Findings()).suspected_conflict() for item in side
+        }
+        only_ours, only_theirs = only_ours & disputed, only_theirs & disputed
+    return not (only_ours and only_theirs)
+
+
+def _agreed_findings(draft: Draft, ours: Findings) -> Findings | None:
+    decision = _decide(draft, ours)
+    for theirs in _earlier_findings(draft):
+        if _readings_agree(draft, decision, _decide(draft, theirs)):
             # A case that stays held goes on only with what both found.
-            shared = _common(ours, theirs)
-            stays_held = all(
-                judgment_of(code) == "HOLD" for code, _ in (outcome, _outcome(record, request, facts, shared))
-            )
+            shared = _shared_findings(ours, theirs)
+            stays_held = decision.judgment == _decide(draft, shared).judgment == "HOLD"
             return shared if stays_held else ours
     return None
 
 
-def weigh_findings(
-    record: Record, request: Request, facts: Facts, observation: Observation, person: Person | None
-) -> Standing:
-    confirmed = facts.findings
+def _without_a_reader(draft: Draft) -> Agreement:
+    """Pending readings outlast a new precedent, unless it ends the hold or the passages have changed."""
+    record, confirmed = draft.record, draft.facts.findings
+    awaiting = _allows_on_one_persons_passage(draft)
+    has_changed = (
+        draft.observation.evidence
+        or draft.facts.withdrawn != record.facts.withdrawn
+        or draft.facts.reading != record.facts.reading
+    )
+    if record.pending and not has_changed and (awaiting or _decide(draft, confirmed).judgment == "HOLD"):
+        return Agreement(confirmed, restarts=False, awaiting=True, readers={})
+    return Agreement(confirmed, awaiting=awaiting)
+
+
+def find_agreement(draft: Draft, person: Person | None) -> Agreement:
+    record, observation, confirmed = draft.record, draft.observation, draft.facts.findings
     ours = confirmed | observation.findings
     if record.policy.review.reviewers == 1:
-        return Standing(ours, agreed=bool(person))
+        return Agreement(ours, agreed=bool(person))
+    if not person:
+        return _without_a_reader(draft)
     # Whoever read before a passage was added has not read the case as it now is.
-    earlier = [] if observation.evidence or not person else record.pending
+    earlier = [] if observation.evidence else record.pending
     only_asks = observation.request_evidence and not (observation.findings or observation.evidence)
     if earlier and only_asks:
-        return Standing(confirmed, restarts=False, awaiting=True, readers={})
-    awaiting = _allows_on_one_persons_passage(record, request, facts)
-    if not person or only_asks or not (earlier or observation.findings or observation.evidence or awaiting):
-        return Standing(confirmed, awaiting=awaiting)
+        return Agreement(confirmed, restarts=False, awaiting=True, readers={})
+    awaiting = _allows_on_one_persons_passage(draft)
+    if only_asks or not (earlier or observation.findings or observation.evidence or awaiting):
+        return Agreement(confirmed, awaiting=awaiting)
     if not earlier:
-        return Standing(
-            confirmed, pending=True, awaiting=True, readers=_NO_READERS | {"first_reader_id": person.pk}
-        )
-    if (agreed := _agreed_findings(record, request, facts, ours)) is not None:
-        return Standing(agreed, agreed=True)
-    if len(earlier) > 1 and third_reading_decides(record, request, facts, observation.findings):
-        return Standing(ours, agreed=True)
-    return Standing(
-        confirmed, pending=True, restarts=False, awaiting=True, readers={"second_reader_id": person.pk}
-    )
+        readers: dict[str, Any] = _NO_READERS | {"first_reader_id": person.pk}
+        return Agreement(confirmed, pending=True, awaiting=True, readers=readers)
+    if (agreed := _agreed_findings(draft, ours)) is not None:
+        return Agreement(agreed, agreed=True)
+    if len(earlier) > 1 and third_reading_decides(draft):
+        return Agreement(ours, agreed=True)
+    readers = {"second_reader_id": person.pk}
+    return Agreement(confirmed, pending=True, restarts=False, awaiting=True, readers=readers)

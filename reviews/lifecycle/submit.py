@@ -1,31 +1,32 @@
 """A new request: judge it outside any transaction, then commit once."""
 
-import time
 from dataclasses import replace
 from hashlib import sha256
 
 from django.db import IntegrityError
 
-from gate.decision.decide import Decision, decide
+from gate.decision.decide import decide
+from gate.decision.precedents import question_key
 from gate.decision.trace import judgment_events, opening_events
-from gate.judging.gather import gather_facts
+from gate.errors import JudgeBusy
 from gate.policy import Policy
 from gate.request import Request
 from gate.text.terms import content_terms
-from reviews import clock
 from reviews.access import actor_of
-from reviews.db import release_connection, write_transaction
-from reviews.errors import Conflict
+from reviews.db import write_transaction
+from reviews.errors import Conflict, PrecedentEnded
+from reviews.judging import Judged, judge_new_request
 from reviews.ledger.chain import canonical_json, digest_words
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit
-from reviews.lifecycle.judgment import hold_deadline, judgment_fields, record_source_findings
-from reviews.models import Application, Case, CaseText, Person, Workspace
+from reviews.lifecycle.judgment import index_judgments, judgment_fields
+from reviews.models import Application, Case, CaseText, Person, PolicyVersion, Workspace
 from reviews.policies.versions import version_for
-from reviews.quality.sampling import draw_spot_check
 from reviews.rows import find_row, insert_rows
 from reviews.search import fold
 from reviews.states import State
+
+_ATTEMPTS = 3  # a request is judged again if a precedent that it used ends before it is stored
 
 
 class DuplicateRequest(Conflict):
@@ -38,26 +39,26 @@ class DuplicateRequest(Conflict):
         self.same = same
 
 
-def _digest(case: Case, request: Request) -> str:
+def request_digest(case: Case, request: Request) -> str:
     return digest_words(str(case.trace_id), canonical_json(request.to_dict()))
 
 
 def _refuse_duplicate(application: Application, request: Request) -> None:
     case = find_row(Case, application_id=application.pk, request_id=request.request_id)
     if case:
-        same = CaseText.objects.filter(case=case, request_digest=_digest(case, request)).exists()
+        same = CaseText.objects.filter(case=case, request_digest=request_digest(case, request)).exists()
         raise DuplicateRequest(load_record(case) if same else None, erased=bool(case.erased_at))
 
 
-def _within_capacity(request: Request, policy: Policy, decision: Decision) -> Decision:
-    limit = policy.review.max_open
+def _within_capacity(judged: Judged, policy: Policy) -> Judged:
+    limit, decision = policy.review.max_open, judged.decision
     if decision.judgment != "HOLD" or limit is None:
-        return decision
+        return judged
     Workspace.objects.select_for_update().get()  # two intakes must not both take the last place
     held = Case.objects.filter(state=State.HELD, due_at__gt=decision.facts.now)
     if held[: limit + 1].count() < limit:
-        return decision
-    return decide(request, policy, replace(decision.facts, queue_full=True))
+        return judged
+    return replace(judged, decision=decide(judged.request, policy, replace(decision.facts, queue_full=True)))
 
 
 def _case_text(case: Case, request: Request) -> CaseText:
@@ -67,46 +68,55 @@ def _case_text(case: Case, request: Request) -> CaseText:
         user_query=request.user_query,
         search_text=fold(f"{request.request_id} {request.user_query} {request.standalone_query or ''}"),
         question_key=sha256(terms.encode()).hexdigest()[:16],
-        request_digest=_digest(case, request),
+        request_digest=request_digest(case, request),
     )
 
 
-def submit_request(*, application: Application, request: Request, by: Person | None = None) -> Record:
-    """`by` is the person who typed or uploaded the request on the application's behalf."""
-    _refuse_duplicate(application, request)
-    version = version_for(application, request.request_id)
-    policy = version.policy
-    policy.check_context(request)
-    release_connection()
-    started = time.perf_counter()
-    facts = gather_facts(request, policy, None, clock.now())
-    judge_ms = round((time.perf_counter() - started) * 1000, 2)
-    now = clock.now()
-    decision = decide(request, policy, replace(facts, now=now))
+def _store(
+    application: Application, request: Request, version: PolicyVersion, judged: Judged, actor: str
+) -> Record:
+    """`request` is the caller's own, so kept passages change neither its queue nor its digest."""
+    policy, now = version.policy, judged.decision.facts.now
+    queue = policy.queue_for(request, application.name)
     case = Case(
         application=application,
         request_id=request.request_id,
         policy_version=version,
         route_reason=request.route_reason,
         intent_hint=request.intent_hint or "",
-        judge_ms=judge_ms,
+        queue=queue.name,
+        question_key=question_key(request),
+        judge_ms=judged.judge_ms,
         created_at=now,
-        expires_at=hold_deadline(policy, request, now),
     )
     text = _case_text(case, request)
-    try:
-        with write_transaction():
-            decision = _within_capacity(request, policy, decision)
-            case.first_judgment, case.first_reason_code = decision.judgment, decision.reason_code
-            events = opening_events(request, decision) + judgment_events(decision, 1, judge_ms)
-            events[0].data["application"] = application.name
-            entries = commit(
-                Change(case, actor_of(by or application), now, events, judgment_fields(case, decision))
-            )
-            insert_rows([text])
-            record_source_findings(case, request, policy, decision)
-            draw_spot_check(case, request)
-    except IntegrityError:
-        _refuse_duplicate(application, request)
-        raise
+    with write_transaction():
+        judged = _within_capacity(judged, policy)
+        decision = judged.decision
+        case.first_judgment, case.first_reason_code = decision.judgment, decision.reason_code
+        if decision.judgment == "HOLD":
+            case.expires_at = policy.hold_deadline(queue, request.route_reason, now)
+            case.escalate_at = queue.escalation_time(now)
+        recorded = opening_events(judged.request, decision, queue.name)
+        recorded += judgment_events(decision, 1, judged.judge_ms)
+        entries = commit(Change(case, actor, now, recorded, judgment_fields(case, decision)))
+        insert_rows([text])
+        index_judgments([(case, judged)])
     return Record(case, entries)
+
+
+def submit_request(*, application: Application, request: Request, by: Person | None = None) -> Record:
+    """`by` is the person who typed or uploaded the request on the application's behalf."""
+    _refuse_duplicate(application, request)
+    version = version_for(application, request.request_id)
+    version.policy.check_context(request)
+    for _ in range(_ATTEMPTS):
+        judged = judge_new_request(application, request, version.policy)
+        try:
+            return _store(application, request, version, judged, actor_of(by or application))
+        except PrecedentEnded:
+            continue
+        except IntegrityError:
+            _refuse_duplicate(application, request)
+            raise
+    raise JudgeBusy

@@ -14,7 +14,7 @@ from gate.text.phrases import join_names
 from reviews import clock
 from reviews.ledger.record import Entry, Record
 from reviews.ledger.views import entries_for_person
-from reviews.lifecycle.observe import Draft, decide_alone, draft_observation
+from reviews.lifecycle.draft import Draft, draft_observation
 from reviews.lifecycle.second_review import third_reading_decides
 from reviews.models import Person
 
@@ -56,7 +56,7 @@ class DraftResult:
 
     @cached_property
     def decision(self) -> Decision:
-        return decide_alone(self.draft)
+        return self.draft.decision
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -112,8 +112,7 @@ class DraftResult:
     @property
     def third_reading_decides(self) -> bool:
         """For the third reader alone, who sees the other readings."""
-        draft = self.draft
-        return third_reading_decides(draft.record, draft.request, draft.facts, draft.observation.findings)
+        return third_reading_decides(self.draft)
 
     @property
     def changes_nothing(self) -> bool:

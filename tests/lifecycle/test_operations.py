@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from gate import InvalidInput, JudgeError
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from reviews import clock
 from reviews.errors import Conflict, Forbidden
 from reviews.ledger.record import load_record
@@ -191,7 +191,7 @@ def test_state_events_and_outbox_are_committed_together_or_not_at_all(submit, ad
 def test_no_code_path_commits_an_allow_without_the_gate(submit, passage):
     forced = {"state": "ALLOWED", "judgment": "ALLOW"}
     with pytest.raises(Conflict), locked(submit(passage)) as case:
-        commit(Change(case, "person:admin", clock.now(), [TraceEvent("OBSERVATION")], forced))
+        commit(Change(case, "person:admin", clock.now(), [events.Comment(note="Allow it.")], forced))
     with pytest.raises(IntegrityError), transaction.atomic():
         Case.objects.update(state="ALLOWED")
 

@@ -1,1 +1,1 @@
-"""The eleven rules: `entry` holds those that run before any passage is read, `evidence` the rest."""
+"""The rules. Those in `entry` run before any passage is read, and those in `evidence` after."""

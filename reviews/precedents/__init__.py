@@ -1,0 +1,1 @@
+"""Reviewers' findings, kept for later requests, and passages that were withdrawn."""
