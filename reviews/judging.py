@@ -10,7 +10,7 @@ from gate.decision.decide import Decision, decide
 from gate.decision.facts import Facts
 from gate.decision.reuse import is_in_force, is_kept_by, with_precedents_in_force
 from gate.decision.rules.weighing import weigh
-from gate.judging.gather import gather_facts
+from gate.judging.gather import gather
 from gate.judging.quotes import with_findings
 from gate.policy import Policy
 from gate.request import Request
@@ -61,13 +61,12 @@ def with_similar_precedents(
 
 def judge_new_request(application: Application, request: Request, policy: Policy) -> Judged:
     """May raise `JudgeBusy`."""
-    facts = Facts(clock.now(), policy.judge.kind)
-    request, facts = with_precedents(application, request, policy, facts, join_kept=True)
+    request, facts = with_precedents(application, request, policy, Facts(clock.now()), join_kept=True)
     release_connection()
     started = time.perf_counter()
-    facts = gather_facts(request, policy, None, facts.now, earlier=facts)
+    facts, entry = gather(request, policy, None, facts)
     judge_ms = milliseconds_since(started)
     facts = with_similar_precedents(application, request, policy, facts)
     if facts.precedents:
         facts = with_findings(request, policy, facts, facts.findings)
-    return Judged(request, decide(request, policy, replace(facts, now=clock.now())), judge_ms)
+    return Judged(request, decide(request, policy, replace(facts, now=clock.now()), entry), judge_ms)

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gate.decision.decide import Decision, decide
+from gate.decision.facts import Facts
 from gate.judges.protocol import Judge
-from gate.judging.gather import gather_facts
+from gate.judging.gather import gather
 from gate.policy import Policy, starter_policy
 from gate.request import Request, parse_request
 
@@ -21,4 +22,4 @@ def judge_request(
     parsed = request if isinstance(request, Request) else parse_request(request)
     policy = policy or starter_policy()
     policy.check_context(parsed)
-    return decide(parsed, policy, gather_facts(parsed, policy, judge, now or datetime.now(UTC)))
+    return decide(parsed, policy, *gather(parsed, policy, judge, Facts(now or datetime.now(UTC))))

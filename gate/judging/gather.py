@@ -8,7 +8,7 @@ from datetime import datetime
 from gate.decision.admission import admitted
 from gate.decision.facts import Facts, Failure, signals_to_dict
 from gate.decision.readings import Disagreement, PassageReading, Reading, Screening, Signals, Span
-from gate.decision.rules.entry import is_stopped_at_entry
+from gate.decision.rules.entry import EntryCheck, check_entry
 from gate.errors import JudgeBusy, JudgeError
 from gate.fields import clean_text
 from gate.judges import load_judge
@@ -51,8 +51,15 @@ def _checked_passage(item: PassageReading, passage: Passage) -> PassageReading:
     )
 
 
-def _read(judge: Judge, question: str, passages: Sequence[Passage]) -> Reading:
-    reading = judge.read(question, passages) if passages else Reading(())
+def _ask(judge: Judge, request: Request, passages: Sequence[Passage]) -> object:
+    """`read_follow_up` is optional, so a plug-in without it reads the question alone."""
+    if request.context_turns and (read_follow_up := getattr(judge, "read_follow_up", None)):
+        return read_follow_up(request.question, request.context_turns, passages)
+    return judge.read(request.question, passages)
+
+
+def _read(judge: Judge, request: Request, passages: Sequence[Passage]) -> Reading:
+    reading = _ask(judge, request, passages) if passages else Reading(())
     ids = [passage.evidence_id for passage in passages]
     if not isinstance(reading, Reading) or [item.evidence_id for item in reading.passages] != ids:
         raise _garbage("something other than one reading for each passage")
@@ -68,8 +75,14 @@ def _screen(judge: Judge, request: Request) -> Screening:
     results = [judge.screen(form) for form in dict.fromkeys((request.user_query, request.question))]
     if not all(isinstance(result, Screening) for result in results):
         raise _garbage("something other than a screening")
-    scores = [_checked_score(result.decision_request) for result in results if result.readable]
-    return Screening(max(scores, default=0.0), len(scores) == len(results))
+    read = [result for result in results if result.readable]
+    return Screening(
+        decision_request=max((_checked_score(result.decision_request) for result in read), default=0.0),
+        readable=len(read) == len(results),
+        # "ok, thanks" asks something after all if its standalone form does.
+        not_a_question=min((_checked_score(result.not_a_question) for result in read), default=0.0),
+        person_requested=max((_checked_score(result.person_requested) for result in read), default=0.0),
+    )
 
 
 def _keep_earlier(reading: Reading, earlier: Reading | None) -> Reading:
@@ -83,25 +96,27 @@ def _keep_earlier(reading: Reading, earlier: Reading | None) -> Reading:
     )
 
 
-def gather_facts(
-    request: Request, policy: Policy, judge: Judge | None, now: datetime, earlier: Facts | None = None
-) -> Facts:
+def gather(
+    request: Request, policy: Policy, judge: Judge | None, facts: Facts
+) -> tuple[Facts, EntryCheck | None]:
     """Screen the question and, past rules 1 to 5, read the passages. Only `JudgeBusy` is raised.
 
-    With no `judge`, the policy's own is loaded. `earlier` are the facts of the case's last cycle.
+    `facts` are those known so far, such as precedents or an earlier cycle's reading. With no `judge`, the
+    policy's own is loaded. Pass both results to `decide`.
     """
-    facts = replace(earlier, now=now, failure=None) if earlier else Facts(now, policy.judge.kind)
+    facts, entry = replace(facts, judge=facts.judge or policy.judge.kind, failure=None), None
     if request.is_decision_request:
-        return facts
+        return facts, entry
     try:
         judge = judge or load_judge(policy.judge, policy.thresholds)
         facts = replace(facts, judge=str(judge.name), revision=str(judge.revision))
         screening = facts.screening or _screen(judge, request)
         facts = replace(facts, screening=screening)
-        if not screening.readable or is_stopped_at_entry(request, policy, facts):
-            return facts
-        reading = _read(judge, request.question, admitted(request, now))
-        return replace(facts, reading=_keep_earlier(reading, facts.reading))
+        entry = check_entry(request, policy, facts)
+        if entry.is_stopped or not screening.readable:
+            return facts, entry
+        reading = _read(judge, request, admitted(request, facts.now, facts.withdrawn))
+        return replace(facts, reading=_keep_earlier(reading, facts.reading)), entry
     except JudgeBusy:
         raise
     except JudgeError as error:
@@ -110,4 +125,9 @@ def gather_facts(
         # The exception's own message may quote the request, so only its type is kept.
         failure = Failure("infra_fail", "JUDGE_ERROR", f"it raised {type(error).__name__}")
     logger.warning("The judge failed (%s): %s", failure.fail_reason, failure.message)
-    return replace(facts, failure=failure)
+    return replace(facts, failure=failure), entry
+
+
+def gather_facts(request: Request, policy: Policy, judge: Judge | None, now: datetime) -> Facts:
+    """The judge's facts alone, for callers that decide on them under several policies."""
+    return gather(request, policy, judge, Facts(now))[0]

@@ -59,6 +59,17 @@ REQUEST = strict(field_schemas(shape.Request), *required_fields(shape.Request)) 
     }
 }
 
+NOTE = text(shape.MAX_NOTE_CHARS, "For colleagues. Applications never see it.")
+FINDINGS: dict[str, Schema] = {
+    "verdicts": {"type": "object", "additionalProperties": one_of(*VERDICTS)},
+    "quotes": {"type": "object", "additionalProperties": TEXT},
+    "evidence": PASSAGES,
+    "keep_evidence": FLAG | {"description": "The added passages join later requests for this question."},
+    "same_as": list_of({"type": "integer"})
+    | {"description": "Precedents on another wording of this question."},
+    "note": NOTE,
+}
+
 VERDICT = reply(
     {
         "evidence_id": TEXT,

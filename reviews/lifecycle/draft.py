@@ -11,7 +11,7 @@ from gate.decision.decide import Decision, decide
 from gate.decision.facts import Facts, Findings
 from gate.decision.observation import Observation, parse_observation, read_cycle, reopened_by_new_passages
 from gate.decision.rules.weighing import Weighing, weigh
-from gate.judging.gather import gather_facts
+from gate.judging.gather import gather
 from gate.judging.quotes import with_findings
 from gate.policy import Policy
 from gate.request import Request
@@ -85,7 +85,7 @@ def read_observation(case: Case, data: object, *, by_person: bool) -> tuple[Reco
 
 def _read(request: Request, policy: Policy, facts: Facts) -> Facts:
     release_connection()
-    return gather_facts(request, policy, None, facts.now, earlier=facts)
+    return gather(request, policy, None, facts)[0]
 
 
 def _read_added(record: Record, request: Request, facts: Facts) -> Facts:

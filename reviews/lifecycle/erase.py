@@ -32,9 +32,9 @@ def erase_locked(cases: Sequence[Case], *, actor: str, why: str) -> None:
     now = clock.now()
     fields = {"erased_at": now, "intent_hint": "", "question_key": ""}
     commit(*(Change(case, actor, now, [events.Erase(why=why)], fields) for case in cases))
+    erase_precedents(cases)
     for table in (EventText, CaseText, CasePassage, SourceFinding):
         table.objects.filter(case__in=cases).delete()
-    erase_precedents(cases)
     erase_from_webhooks(cases)
     for application_id in {case.application_id for case in cases}:
         request_ids = {case.request_id for case in cases if case.application_id == application_id}

@@ -25,16 +25,16 @@ def _has_news(draft: Draft) -> bool:
     )
 
 
-def _commit(drafts: dict[int, Draft], actor: str) -> int:
+def _commit(drafts: dict[int, Draft], actor: str) -> list[int]:
+    """Returns the ids of the cases judged. Any other has moved on since its draft was made."""
     judgments = []
     with locked_cases([draft.record.case for draft in drafts.values()]) as cases:
         now = clock.now()
         for case in cases:
-            # A case that has just been judged by someone else was judged with the same news.
             with suppress(Conflict):
                 judgments.append(judge_draft(drafts[case.pk], case, now, actor=actor))
         commit_judgments(*judgments)
-    return len(judgments)
+    return [each.change.case.pk for each in judgments]
 
 
 def rejudge_held_cases(case_ids: Sequence[int], *, actor: str = GATE) -> int:
@@ -43,11 +43,15 @@ def rejudge_held_cases(case_ids: Sequence[int], *, actor: str = GATE) -> int:
     Running it twice changes nothing more, so after a crash, `JudgeBusy` or `PrecedentEnded`, run it again.
     Call it outside any transaction, since the judge may read. Returns how many cases were judged again.
     """
-    changed = 0
+    total, waiting = 0, list(case_ids)
     held = Case.objects.filter(state=State.HELD).select_related("application", "policy_version")
-    for start in range(0, len(case_ids), _BATCH):
-        cases = held.filter(pk__in=case_ids[start : start + _BATCH]).exclude(expires_at__lte=clock.now())
+    while waiting:
+        batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
+        cases = held.filter(pk__in=batch).exclude(expires_at__lte=clock.now())
         drafts = map(draft_rejudgment, load_records(list(cases)))
         if with_news := {draft.record.case.pk: draft for draft in drafts if _has_news(draft)}:
-            changed += _commit(with_news, actor)
-    return changed
+            judged = _commit(with_news, actor)
+            total += len(judged)
+            # An observation that got in first may have been drafted before the news, so look again.
+            waiting += with_news.keys() - judged
+    return total

@@ -17,6 +17,7 @@ CASE_FIELDS = {
     *("request_id", "trace_id", "judgment", "state", "reason_code", "rationale", "user_message"),
     *("confidence_level", "next_step", "guidance", "evidence", "cycle", "policy_version", "created_at"),
     *("expires_at", "closed_at", "terminal_reason", "fail_class", "fail_reason"),
+    *("precedents", "queue", "reviewer_reply"),
 }
 
 

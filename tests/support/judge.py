@@ -39,7 +39,12 @@ class ScriptedJudge:
 
     def screen(self, question):
         score = {"decision": 0.99, "maybe": 0.6}.get(_marker(question)[1], 0.01)
-        return Screening(score, readable="[foreign]" not in question)
+        return Screening(
+            score,
+            readable="[foreign]" not in question,
+            not_a_question=float("[greeting]" in question),
+            person_requested=float("[person]" in question),
+        )
 
     def read(self, question, passages):
         markers = {passage.evidence_id: _marker(passage.text) for passage in passages}
