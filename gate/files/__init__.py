@@ -3,6 +3,7 @@
 from gate.files.columns import Columns
 from gate.files.csv_writer import csv_lines
 from gate.files.passages import evidence_columns, read_passages
+from gate.files.policy_file import read_policy_file
 from gate.files.records import Record, RowError
 from gate.files.requests import RequestRow, read_requests
 from gate.files.user_file import UserFile
@@ -16,5 +17,6 @@ __all__ = [
     "csv_lines",
     "evidence_columns",
     "read_passages",
+    "read_policy_file",
     "read_requests",
 ]

@@ -1,24 +1,20 @@
 """Flags, numbers and lists as people and spreadsheets write them. Each reader raises `InvalidInput`."""
 
-import ast
 import math
 import re
 import unicodedata
-import warnings
 from datetime import date, datetime, time
 from typing import Any
 
 from gate.errors import InvalidInput
-from gate.fields import clean_text, load_json
+from gate.fields import clean_text
+from gate.files.structures import to_structure
 
 _TRUE = {"true", "t", "yes", "y", "1", "1.0", "1,0", "on", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
 _FALSE = {"false", "f", "no", "n", "0", "0.0", "0,0", "off", "falsch", "nein", "faux", "non", "falso"}
 _NO_VALUE = {"n/a", "na", "nan", "nat", "null", "none", "-", "–", "—"}
 _SHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)")
 UNCALCULATED = "#UNCALCULATED!"
-_LIST_OR_OBJECT = re.compile(r"""\[\s*(["'{]|\]$)|\{\s*(["']|\}$)""")
-_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-_QUOTED_LIST = re.compile(rf"\[\s*+(?:{_QUOTED}[\s,]*+)*+\]", re.DOTALL)
 
 
 def shown(value: object) -> str:
@@ -85,30 +81,6 @@ def to_number(value: object, *, decimal_comma: bool = False) -> float | None:
     if not math.isfinite(number):
         raise InvalidInput("", f"{shown(value)} is not a number")
     return number
-
-
-def to_structure(value: object) -> Any:
-    """The list or object that a cell spells in JSON or as Python prints it. Other values pass through."""
-    if not isinstance(value, str) or not _LIST_OR_OBJECT.match(value):
-        return value
-    try:
-        return load_json(value, "")
-    except InvalidInput as error:
-        if error.field:  # a repeated key, which Python's syntax would let through
-            raise
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if _QUOTED_LIST.fullmatch(value):
-                # NumPy prints no commas, and Python would join such strings into one.
-                items = re.findall(_QUOTED, value, re.DOTALL)
-                return [ast.literal_eval(item.replace("\n", "\\n")) for item in items]
-            parsed = ast.literal_eval(value)
-            repr(parsed)  # fails for a hexadecimal number too long to be written out again
-            return parsed
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        raise InvalidInput(
-            "", "starts like a list or object but is not a whole one; was it cut off?"
-        ) from None
 
 
 def to_list(value: object) -> list[Any]:

@@ -13,7 +13,8 @@ from gate.fields import clean_text, format_time
 # Spreadsheets skip leading space, and East Asian editions take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff\u200b]*[=+\-@＝＋－＠]")
 # Where the list separator is ";", Excel ignores our quoting and starts a new cell at ";" or a line break.
-_FORMULA_AFTER_SPLIT = re.compile(r'([;\t\r\n][ "]*)(?=[=@]|[+\-](?:[^\W\d]|[\d.]*[+\-*/(|]))')
+# A sign before a word is a list item such as "-hotel", unless a call or a link to a program follows.
+_FORMULA_AFTER_SPLIT = re.compile(r'([;\t\r\n][ "]*)(?=[=@]|[+\-](?:[^\W\d][^;\t\r\n]*[(|]|[\d.]*[+\-*/(|]))')
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:

@@ -6,29 +6,28 @@ from functools import partial
 from typing import Any
 
 from gate.errors import InvalidInput
-from gate.fields import read_flag
 from gate.files import cells
 from gate.files.columns import Columns, squash
-from gate.files.dates import to_time
+from gate.files.converters import converter
+from gate.files.documents import listed_passages, split_at_bars, without_nan
 from gate.files.records import Layout, Record
-from gate.request import PASSAGE_ALIASES, Passage, parse_passages
+from gate.files.structures import to_structure
+from gate.request import PASSAGE_ALIASES, PASSAGE_FIELDS, Passage, parse_passages
 
 _TEXT_NAMES = (
     *("retrieved_contexts", "retrieval_context", "contexts", "passages", "evidence_text", "passage"),
     *("passage_text", "page_content", "chunks", "chunk", "documents", "context", "text"),
 )
+_FIELD_COLUMNS = {name: field for name, field in PASSAGE_FIELDS.items() if name != "text"}
 _PASSAGE_COLUMNS: dict[str, Sequence[str]] = {
+    **{name: (f"evidence_{name}",) for name in _FIELD_COLUMNS},
     "evidence": _TEXT_NAMES,
     "evidence_id": ("chunk_id", "passage_id", "evidence_ids"),
     "source": ("evidence_source", "sources"),
     "confidence": ("relevance_score", "evidence_confidence", "score", "scores"),
-    "status": ("evidence_status",),
-    "superseded": ("evidence_superseded",),
-    "allows_answer": ("evidence_allows_answer",),
-    "allowed_roles": ("evidence_allowed_roles",),
-    "permission_expires": ("evidence_permission_expires",),
-    "metadata": ("evidence_metadata",),
 }
+_RESTRICTIONS = ("allows_answer", "allowed_roles", "permission_expires")
+_UNQUOTED_LIST = re.compile(r"\[[^\[\]]*[.!?], [^\[\]]*\]")
 _PLAIN_COLUMNS = Columns(_PASSAGE_COLUMNS)
 _NUMBERED = re.compile(r"(?P<before>\D+)(?P<number>\d{1,3})(?P<after>\D*)")
 _OBJECT_KEY = re.compile(r"(?i)\s*(metadata|context[ _]?stub)\.(\S.*)")
@@ -76,7 +75,7 @@ def passage_objects(record: Record) -> list[Any]:
 
 def keyed_object(record: Record, name: str) -> Any:
     """An object from its own cell, or from columns such as `context_stub.tenant`."""
-    whole = record.structure(name)
+    whole = without_nan(record.structure(name))
     keyed = {
         column.removeprefix(f"{name}."): value
         for column in record.layout.headings
@@ -85,11 +84,6 @@ def keyed_object(record: Record, name: str) -> Any:
     if whole is not None and not isinstance(whole, dict):
         raise record.refusal(name, 'must be an object, such as {"tenant": "acme"}')
     return (whole or {}) | keyed if keyed else whole
-
-
-def flag_reader(layout: Layout) -> Callable[[Any], bool]:
-    """JSON has true and false of its own, so there, as over HTTP, text grants no permission."""
-    return cells.to_flag if layout.is_table else partial(read_flag, field="")
 
 
 def _json_value(value: object) -> object:
@@ -105,14 +99,21 @@ def _slot(row: Record, suffix: str) -> list[Any]:
         if not row.layout.is_table and not isinstance(value, str):
             raise row.refusal(name, "must be text or a list of passages")
         text = row.text(name) or ""
-        # DeepEval joins a list with bare bars when it saves it.
-        joined = squash(row.layout.headings[name]) == "retrievalcontext"
-        value = re.split(r"(?<![\s|-])\|(?![\s|-])", text) if joined else [text]
-    items = value if isinstance(value, list) else [value]
+        if _UNQUOTED_LIST.fullmatch(text):
+            raise row.refusal(name, "looks like a list whose items have no quotes; write it as JSON")
+        return [
+            {"text": piece} for piece in (split_at_bars(text) if _is_bar_joined(row.layout, name) else [text])
+        ]
     try:
-        return [_passage_object(item, row.layout) for item in items]
+        return [_passage_object(item, row.layout) for item in listed_passages(value)]
     except InvalidInput as error:
         raise row.refusal(name, error.problem) from None
+
+
+def _is_bar_joined(layout: Layout, name: str) -> bool:
+    """DeepEval joins `retrieval_context` and `context` with bars. It calls the question `input`."""
+    heading, question = (squash(layout.headings.get(column, "")) for column in (name, "user_query"))
+    return heading == "retrievalcontext" or (heading, question) == ("context", "input")
 
 
 def _passage_object(item: object, layout: Layout) -> object:
@@ -140,7 +141,7 @@ def _attach_fields(row: Record, suffix: str, passages: list[Any]) -> None:
             values = (
                 row.read(name, partial(_one_each, field=field, convert=convert, count=len(passages))) or []
             )
-        if not passages and field in ("allows_answer", "allowed_roles", "permission_expires"):
+        if not passages and field in _RESTRICTIONS:
             # A restriction holds even where its passage's text was left out.
             passages.append({"text": ""})
             values = [row.read(name, convert)]
@@ -157,7 +158,7 @@ def _one_each(value: object, *, field: str, convert: Callable[[Any], Any], count
     if field == "confidence" and isinstance(value, str) and value.startswith("["):
         value = cells.to_list(value)
     elif field != "allowed_roles":
-        value = cells.to_structure(value)
+        value = to_structure(value)
     if field == "allowed_roles" or not isinstance(value, list):
         return [convert(value)] * count
     if len(value) != count:
@@ -166,14 +167,6 @@ def _one_each(value: object, *, field: str, convert: Callable[[Any], Any], count
 
 
 def _converters(layout: Layout) -> dict[str, Callable[[Any], Any]]:
-    return {
-        "allows_answer": flag_reader(layout),
-        "allowed_roles": cells.to_list,
-        "permission_expires": partial(to_time, order=layout.date_order),
-        "evidence_id": cells.to_text,
-        "source": cells.to_text,
-        "confidence": partial(cells.to_number, decimal_comma=layout.decimal_comma),
-        "status": cells.to_choice,
-        "superseded": flag_reader(layout),
-        "metadata": cells.to_structure,
-    }
+    """Restrictions come first, since one may add the blank passage that the other fields then describe."""
+    names = dict.fromkeys([*_RESTRICTIONS, *_FIELD_COLUMNS])
+    return {name: converter(_FIELD_COLUMNS[name], layout) for name in names}

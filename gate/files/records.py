@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from gate.errors import InvalidInput
 from gate.files import cells
 from gate.files.dates import DateOrder, to_time
+from gate.files.structures import to_structure
 
 T = TypeVar("T")
 
@@ -95,7 +96,7 @@ class Record:
 
     def structure(self, name: str) -> Any:
         """The cell's list or object, or else its value as it stands."""
-        return self.read(name, cells.to_structure)
+        return self.read(name, to_structure)
 
     def refusal(self, name: str, problem: str) -> BadCell:
         return BadCell(RowError(self.row, self.layout.headings.get(name, name), problem, self.layout.unit))

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gate.errors import InvalidInput
-from gate.files import cells
-from gate.files.passages import evidence_columns, flag_reader, keyed_object, passage_objects
+from gate.files.chats import to_chat, to_turns
+from gate.files.converters import converter
+from gate.files.passages import evidence_columns, keyed_object, passage_objects
 from gate.files.records import Record, RowError
 from gate.files.user_file import UserFile
 from gate.request import MAX_BODY_BYTES, REQUEST_FIELDS, Request, parse_request
@@ -64,23 +65,31 @@ def read_requests(
 
 
 def _fields(record: Record) -> dict[str, Any]:
-    is_table = record.layout.is_table
-    return {
-        "user_query": record.text("user_query") if is_table else record.values.get("user_query"),
-        "route_reason": record.read("route_reason", cells.to_choice) or DEFAULT_ROUTE_REASON,
+    """Fields with a layout of their own, and then every other declared field by its type."""
+    fields = _question_fields(record) | {
         "evidence": passage_objects(record),
-        "standalone_query": record.text("standalone_query"),
-        "conversation_id": record.text("conversation_id"),
-        "permission_to_answer": record.read("permission_to_answer", flag_reader(record.layout)),
         "requester": _requester(record),
-        "is_decision_request": record.read("is_decision_request", flag_reader(record.layout)),
         "context_stub": keyed_object(record, "context_stub"),
-        "on_hold": record.read("on_hold", cells.to_choice),
-        "intent_hint": record.text("intent_hint"),
-        "adapter_suggestion": (
-            record.text("adapter_suggestion") if is_table else record.values.get("adapter_suggestion")
-        ),
     }
+    for name, field in REQUEST_FIELDS.items():
+        if name not in fields and name in record.layout.headings:
+            fields[name] = record.read(name, converter(field, record.layout))
+    return fields | {"route_reason": fields.get("route_reason") or DEFAULT_ROUTE_REASON}
+
+
+def _question_fields(record: Record) -> dict[str, Any]:
+    """A question's cell may hold a whole chat. The turns before the question are then the history."""
+    fields: dict[str, Any] = {"history": record.read("history", to_turns)}
+    if standalone := record.read("standalone_query", to_chat):
+        fields["standalone_query"] = standalone[-1]["content"]
+    chat = record.read("user_query", to_chat)
+    if not chat:
+        question = record.text("user_query") if record.layout.is_table else record.values.get("user_query")
+        return fields | {"user_query": question}
+    *earlier, last = chat
+    if earlier and fields["history"] and fields["history"] != earlier:
+        raise record.refusal("history", "disagrees with the messages in the question's cell")
+    return fields | {"user_query": last["content"], "history": fields["history"] or earlier or None}
 
 
 def _requester(record: Record) -> Any:

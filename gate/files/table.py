@@ -1,25 +1,19 @@
-"""From a grid of cells to records: find the header, skip the padding, and gather rows that share an id."""
+"""From a grid of cells to rows of named values: find the header, and skip the padding."""
 
-import pickle
 import re
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice
-from operator import itemgetter
-from typing import Any, Self
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
 from unicodedata import normalize
 
 from gate.errors import InvalidInput
 from gate.files.columns import Columns
 from gate.files.limits import HEADER_SEARCH_ROWS, MAX_COLUMNS
-from gate.files.records import Layout, Record, RowError
-from gate.request import MAX_PASSAGES
+from gate.files.records import Layout
+from gate.request import MAX_NAME_CHARS
 
 Row = Sequence[Any]
-NumberedRow = tuple[int, dict[str, Any], str]
-"""A row's number, its filled cells by column, and what is wrong with its shape, if anything."""
 
 _RULE = re.compile(r"[-=_*`]{3,}")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
@@ -27,6 +21,21 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 
 class BrokenRow(list[str]):
     """The rough cells of a line whose quotes do not pair up."""
+
+
+class MergedRow(tuple[Any, ...]):
+    """A sheet's row in which the cells at the indexes `from_above` are merged with the row above."""
+
+    from_above: frozenset[int]
+
+
+class TableRow(NamedTuple):
+    number: int
+    values: dict[str, Any]  # the filled cells, by column
+    fault: str  # what is wrong with its shape, if anything
+    is_ragged: bool  # a line of text that is broken, or has fewer cells than the header
+    merged: frozenset[str]  # the columns that are merged with the row above
+    possible_ids: list[str]  # in a row with a fault, the cells that its id may have shifted to
 
 
 def find_header(rows: Sequence[Row], columns: Columns) -> tuple[int, int]:
@@ -54,9 +63,10 @@ class Table:
             raise InvalidInput("", f"has {len(header):,} columns; the limit is {MAX_COLUMNS:,}")
         return cls(header, index + 1, chain(start[index + 1 :], rows), decimal_comma)
 
-    def numbered_rows(self, layout: Layout, required: Sequence[str]) -> Iterator[NumberedRow]:
+    def numbered_rows(self, layout: Layout, columns: Columns) -> Iterator[TableRow]:
         names = {self.header.index(heading): name for name, heading in layout.headings.items()}
         header = {index: heading for index, heading in enumerate(self.header) if heading}
+        id_index = next((index for index, name in names.items() if name == columns.group_by), 0)
         for number, row in enumerate(self.body, self.header_row + 1):
             cells = (normalize("NFC", cell.strip()) if isinstance(cell, str) else cell for cell in row)
             filled = {index: cell for index, cell in enumerate(cells) if cell not in (None, "")}
@@ -64,9 +74,24 @@ class Table:
             if filled == header or all(isinstance(c, str) and _RULE.fullmatch(c) for c in filled.values()):
                 continue
             values = {names[index]: cell for index, cell in filled.items() if index in names}
-            is_total = _TOTAL.fullmatch(str(filled[min(filled)])) and not values.keys() >= set(required)
-            if not is_total:
-                yield number, values, self._fault(row, max(filled))
+            if _TOTAL.fullmatch(str(filled[min(filled)])) and not values.keys() >= set(columns.required):
+                continue
+            fault = self._fault(row, max(filled))
+            from_above = row.from_above if isinstance(row, MergedRow) else ()
+            yield TableRow(
+                number=number,
+                values=values,
+                fault=fault,
+                is_ragged=isinstance(row, BrokenRow) or (isinstance(row, list) and len(row) <= max(header)),
+                merged=frozenset(names[index] for index in from_above if index in names),
+                possible_ids=self._possible_ids(row, id_index) if fault else [],
+            )
+
+    def _possible_ids(self, row: Row, id_index: int) -> list[str]:
+        """Each stray separator before the id moves it one cell to the right."""
+        shift = max(len(row) - len(self.header), 0) if id_index else 0
+        cells = (str(cell).strip().strip('"') for cell in row[id_index : id_index + shift + 1])
+        return [cell for cell in cells if 0 < len(cell) <= MAX_NAME_CHARS and " " not in cell]
 
     def _fault(self, row: Row, last_filled: int) -> str:
         if isinstance(row, BrokenRow):
@@ -77,42 +102,3 @@ class Table:
                 "text that holds the separator needs quotes around it"
             )
         return ""
-
-
-class Groups:
-    """Rows gathered by id in a temporary database, since one id's rows may lie far apart in a large file."""
-
-    def __init__(self, rows: Iterator[NumberedRow], layout: Layout, group_by: str | None) -> None:
-        self._rows, self._layout, self._group_by = rows, layout, group_by
-        self.count = 0
-
-    def __iter__(self) -> Iterator[Record | RowError]:
-        with closing(sqlite3.connect("", check_same_thread=False)) as spool:
-            spool.execute("CREATE TABLE line (number INTEGER PRIMARY KEY, id, content BLOB)")
-            spool.executemany("INSERT INTO line VALUES (?, ?, ?)", map(self._stored, self._rows))
-            spool.execute("CREATE INDEX by_id ON line (id)")
-            spool.execute("CREATE TABLE head (number INTEGER PRIMARY KEY, id)")
-            self.count = spool.execute(
-                "INSERT INTO head SELECT min(number), id FROM line GROUP BY id"
-            ).rowcount
-            lines = spool.execute(
-                "SELECT head.number, content FROM head CROSS JOIN line USING (id) "
-                "ORDER BY head.number, line.number"
-            )
-            for _, group in groupby(lines, itemgetter(0)):
-                yield self._record([pickle.loads(content) for _, content in islice(group, MAX_PASSAGES + 1)])
-
-    def _stored(self, row: NumberedRow) -> tuple[int, str | int, bytes]:
-        number, values, _ = row
-        shared = values.get(self._group_by or "")
-        return number, number if shared is None else ascii(str(shared)), pickle.dumps(row)
-
-    def _record(self, rows: list[NumberedRow]) -> Record | RowError:
-        # One bad row spoils its group: it may be the row that withholds permission.
-        for number, _, fault in rows:
-            if fault:
-                return RowError(number, "", fault)
-        first, *others = (Record(number, values, self._layout) for number, values, _ in rows)
-        if len(rows) > MAX_PASSAGES:
-            return RowError(first.row, "", f"shares its id with more than {MAX_PASSAGES} rows")
-        return replace(first, continued=tuple(others)) if others else first

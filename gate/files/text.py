@@ -2,22 +2,14 @@
 
 import codecs
 import io
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from gate.errors import InvalidInput
 from gate.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARS, MEGABYTE
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+from gate.text.encoding import detect_encoding, is_utf8
 
 
 def too_large() -> InvalidInput:
@@ -39,33 +31,35 @@ def byte_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     yield held
 
 
-def decode(head: bytes, rest: Iterator[bytes], note: Callable[[str], None]) -> Iterator[str]:
-    """Text in chunks, with every line end as \\n. Bytes that are not UTF-8 are read as Windows-1252."""
-    encoding = _encoding(head)
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
-    chunk: bytes | None = head
-    while True:
-        text = decoder.decode(chunk or b"", final=chunk is None)
-        if _UNDECODED.search(text):
-            note("is not UTF-8, so it is read as Windows-1252; if letters look wrong, save it as UTF-8")
-            text = text.translate(_WINDOWS_1252)
-        yield text
-        if chunk is None:
-            return
-        chunk = next(rest, None)
+def decode(chunks: Iterator[bytes], encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
+    """Text in chunks, with every line end as \\n."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for text in _decoded(chunks, encoding) if encoding else _detected(chunks, note):
+        yield newlines.decode(text)
+    yield newlines.decode("", final=True)
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:8:2], head[1:8:2]
-    if len(head) >= 4 and all(even) and not any(odd):
-        return "utf-16-le"
-    if len(head) >= 4 and all(odd) and not any(even):
-        return "utf-16-be"
-    return "utf-8-sig"
+def _detected(chunks: Iterator[bytes], note: Callable[[str], None]) -> Iterator[str]:
+    """ASCII reads the same in every encoding, so the first chunk with anything else is the sample."""
+    for chunk in chunks:
+        if chunk.isascii() and b"\0" not in chunk:
+            yield chunk.decode()
+            continue
+        sample = chunk if chunk.endswith(b"\n") else chunk + next(chunks, b"")
+        encoding = detect_encoding(sample)
+        if not is_utf8(encoding):
+            note(f"read as {encoding}; if letters look wrong, name the encoding or save the file as UTF-8")
+        yield from _decoded(chain([sample], chunks), encoding)
+
+
+def _decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
+    try:
+        texts = codecs.iterdecode(chunks, encoding)
+        yield next(texts, "").removeprefix("\ufeff")
+        yield from texts
+    except UnicodeError:
+        problem = f"is not {encoding} text throughout; name its encoding, or save it as UTF-8"
+        raise InvalidInput("", problem) from None
 
 
 def split_lines(chunks: Iterator[str]) -> Iterator[str]:

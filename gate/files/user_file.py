@@ -15,10 +15,12 @@ from gate.files.cells import shown
 from gate.files.columns import Columns
 from gate.files.dates import DateOrder
 from gate.files.delimited import read_delimited
+from gate.files.grouping import Groups
 from gate.files.json_rows import JsonRow, json_rows, looks_like_json
 from gate.files.records import BadCell, Layout, Record, RowError
-from gate.files.table import Groups, Table
+from gate.files.table import Table
 from gate.files.text import byte_chunks, decode, split_lines, too_large
+from gate.text.encoding import read_encoding
 
 T = TypeVar("T")
 
@@ -31,6 +33,7 @@ _OTHER_FORMATS = {
     b"\xff\xd8\xff": "an image",
 }
 _REMEMBERED_NAMES = 1_000
+_ROWS_BETWEEN_REPORTS = 1_000
 
 
 class UserFile:
@@ -38,6 +41,7 @@ class UserFile:
 
     A bad row is yielded as a `RowError`. A fault of the whole file raises `InvalidInput`, before any row
     unless the input is JSON from a pipe. `total` is the number of records, once known.
+    `on_rows_read` gets the count now and then, since a table is read whole before its first record.
     """
 
     def __init__(
@@ -47,8 +51,12 @@ class UserFile:
         name: str | None = None,
         note: Callable[[str], None] | None = None,
         date_order: DateOrder | None = None,
+        encoding: str | None = None,
         max_rows: int = limits.MAX_ROWS,
+        on_rows_read: Callable[[int], None] | None = None,
     ) -> None:
+        self._encoding = read_encoding(encoding) if encoding else None
+        self._on_rows_read = on_rows_read
         self.total: int | None = None
         self._on_note, self._date_order, self._max_rows = note, date_order, max_rows
         self._noted: set[str] = set()
@@ -127,7 +135,7 @@ class UserFile:
 
     def _text(self, head: bytes, chunks: Iterator[bytes]) -> tuple[str, Iterator[str]]:
         """Enough text to tell the format by, and the rest. A pipe's first JSON line is enough."""
-        rest = decode(head, chunks, self._note)
+        rest = decode(chain([head], chunks), self._encoding, self._note)
         start = ""
         for chunk in rest:
             start = start + chunk if start.strip() else "\n" * start.count("\n") + chunk
@@ -136,11 +144,11 @@ class UserFile:
         return start, rest
 
     def _workbook_records(self, chunks: Iterable[bytes], columns: Columns) -> Iterator[Record | RowError]:
-        from gate.files.workbook import open_workbook  # keeps openpyxl out of `import gate`
+        from gate.files.workbook import open_workbook  # openpyxl is slow to import
 
         with tempfile.TemporaryFile() as copy:
             copy.writelines(chunks)
-            with open_workbook(copy, columns, self._note) as table:
+            with open_workbook(copy, columns, self._note, self._max_rows) as table:
                 yield from self._table_records(table, columns)
 
     def _table_records(self, table: Table, columns: Columns) -> Iterator[Record | RowError]:
@@ -149,9 +157,7 @@ class UserFile:
         except InvalidInput as error:
             raise InvalidInput("", f"row {table.header_row}, the header: {error}") from None
         layout = Layout(headings, "row", self._date_order, table.decimal_comma)
-        groups = Groups(
-            self._limited(table.numbered_rows(layout, columns.required)), layout, columns.group_by
-        )
+        groups = Groups(self._limited(table.numbered_rows(layout, columns)), layout, columns)
         for record in groups:
             self.total = groups.count
             yield record
@@ -187,7 +193,9 @@ class UserFile:
     def _limited(self, rows: Iterator[T]) -> Iterator[T]:
         for count, row in enumerate(rows, 1):
             if count > self._max_rows:
-                raise InvalidInput("", f"has more than the limit of {self._max_rows:,} rows; split it")
+                raise limits.too_many_rows(self._max_rows)
+            if self._on_rows_read and self.total is None and count % _ROWS_BETWEEN_REPORTS == 0:
+                self._on_rows_read(count)
             yield row
 
     def _note(self, message: str) -> None:

@@ -1,33 +1,42 @@
 """Rows of an xlsx workbook, from the visible sheet with the best header."""
 
-import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
 
 from openpyxl import load_workbook
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from gate.errors import InvalidInput
 from gate.files import limits
 from gate.files.cells import UNCALCULATED, shown
 from gate.files.columns import Columns
-from gate.files.table import Row, Table, find_header
+from gate.files.sheet_scan import scan_sheets
+from gate.files.table import MergedRow, Row, Table, find_header
 
 _LAST_SHEET_ROW = 1_048_576
-_FORMULA_WITHOUT_RESULT = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 # openpyxl warns of styles and extensions that it drops. Only values matter here.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
 @contextmanager
-def open_workbook(stream: IO[bytes], columns: Columns, note: Callable[[str], None]) -> Iterator[Table]:
+def open_workbook(
+    stream: IO[bytes], columns: Columns, note: Callable[[str], None], max_rows: int
+) -> Iterator[Table]:
+    # The exact count comes as the rows are read. This one allows for a title and a header.
+    row_limit = max_rows + limits.HEADER_SEARCH_ROWS
     with _damage_reported():
         _refuse_oversized(stream)
+        with zipfile.ZipFile(stream) as archive:
+            scans = scan_sheets(archive, row_limit)
+        # Loading a large workbook is slow, so don't if no sheet could be read.
+        if min((scan.filled_rows for scan in scans.values() if scan.filled_rows), default=0) > row_limit:
+            raise limits.too_many_rows(max_rows)
         book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
     with closing(book):
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -37,25 +46,46 @@ def open_workbook(stream: IO[bytes], columns: Columns, note: Callable[[str], Non
         chosen = sheets[fits.index(max(fits))]
         if others := [shown(s.title) for s, fit in zip(sheets, fits, strict=True) if fit and s is not chosen]:
             note(f"read the sheet {shown(chosen.title)}, and not {', '.join(others)}")
-        if not _has_uncalculated_formulas(stream):
-            yield Table.below_header(_rows(chosen), columns)
+        # A read-only sheet has no public name for its file.
+        scan = scans.get(chosen._worksheet_path)
+        if not scan:
+            raise InvalidInput("", "is a workbook with an unusual layout; save it again")
+        if scan.filled_rows > row_limit:
+            raise limits.too_many_rows(max_rows)
+        if not scan.has_uncalculated_formulas:
+            yield Table.below_header(_unmerged(_rows(chosen), scan.merged_ranges), columns)
             return
         with closing(load_workbook(stream, read_only=True, keep_links=False)) as formulas:
-            yield Table.below_header(map(_marked, _rows(chosen), _rows(formulas[chosen.title])), columns)
+            rows = map(_marked, _rows(chosen), _rows(formulas[chosen.title]))
+            yield Table.below_header(_unmerged(rows, scan.merged_ranges), columns)
 
 
-def _has_uncalculated_formulas(stream: IO[bytes]) -> bool:
-    """Programs write formulas without results. Such a cell must not pass for an empty one."""
-    with _damage_reported(), zipfile.ZipFile(stream) as archive:
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as sheet:
-                    text = b""
-                    while chunk := sheet.read(limits.MEGABYTE):
-                        text = text[-10_000:] + chunk
-                        if b"</f>" in text and _FORMULA_WITHOUT_RESULT.search(text):
-                            return True
-    return False
+def _unmerged(rows: Iterator[Row], merged_ranges: Iterable[str]) -> Iterator[Row]:
+    """Give every cell of a merged range its value, which a workbook keeps in the first cell only."""
+    starting: dict[int, list[tuple[range, int]]] = {}
+    for merged_range in merged_ranges:
+        with _damage_reported():
+            left, top, right, bottom = (bound or 1 for bound in range_boundaries(merged_range))
+        starting.setdefault(top, []).append((range(left - 1, min(right, limits.MAX_COLUMNS)), bottom))
+    carried: dict[int, tuple[Any, int]] = {}  # by column: the value, and the last row that it covers
+    for number, row in enumerate(rows, 1):
+        cells = {index: cell for index, cell in enumerate(row) if cell is not None}
+        carried = {index: (value, bottom) for index, (value, bottom) in carried.items() if bottom >= number}
+        from_above = frozenset(carried)
+        for span, bottom in starting.get(number, ()):
+            if span.start in cells:
+                # A value that is alone in its row is a title, and belongs to none of the columns it covers.
+                is_title = len(cells) == 1 and not from_above
+                carried |= dict.fromkeys(span[:1] if is_title else span, (cells[span.start], bottom))
+        if not carried:
+            yield row
+        elif not cells:
+            yield ()  # the lower part of a row that is merged in every column
+        else:
+            cells |= {index: value for index, (value, _) in carried.items()}
+            merged = MergedRow(cells.get(index) for index in range(max(cells) + 1))
+            merged.from_above = from_above
+            yield merged
 
 
 def _marked(values: Row, formulas: Row) -> Row:

@@ -17,17 +17,20 @@ Result = UploadRow.Result
 
 
 @dataclass(frozen=True)
-class Report:
+class UploadReport:
     counts: dict[str, int]
     judgments: dict[str, int]
     without_permission: int
     problems: list[str]
     preview: list[tuple[str, Request]]
     done: int
+    already_imported: list[str]  # where the first such rows are in the file
+    imported_with_permit: int
+    imported_without_permit: int
     has_ambiguous_dates: bool
 
 
-def report_on(upload: Upload) -> Report:
+def report_on(upload: Upload) -> UploadReport:
     counts = Counter(dict.fromkeys(Result.values, 0))
     judgments: Counter[str] = Counter()
     without_permission = 0
@@ -40,7 +43,9 @@ def report_on(upload: Upload) -> Report:
     is_ready = upload.state == Upload.State.READY
     bad = upload.rows.filter(result=Result.BAD).order_by("position")
     first = upload.rows.filter(result=Result.WAITING).exclude(request="").order_by("position")
-    return Report(
+    known = upload.rows.filter(result=Result.ALREADY_IMPORTED)
+    permits = dict(known.values_list("earlier_permit").annotate(Count("id")))
+    return UploadReport(
         counts=dict(counts),
         judgments=dict(sorted((+judgments).items())),
         without_permission=without_permission,
@@ -49,6 +54,9 @@ def report_on(upload: Upload) -> Report:
         if is_ready
         else [],
         done=counts.total() - (0 if upload.state == Upload.State.READING else counts[Result.WAITING]),
+        already_imported=list(known.order_by("position").values_list("place", flat=True)[:_LISTED_PROBLEMS]),
+        imported_with_permit=permits.get(True, 0),
+        imported_without_permit=permits.get(False, 0),
         has_ambiguous_dates=is_ready and bad.filter(problem__endswith="set the date order").exists(),
     )
 

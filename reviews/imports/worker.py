@@ -1,4 +1,4 @@
-"""A worker's turn at an upload: read the file into rows, or import rows for a moment.
+"""Background work on uploads, in short turns: reading a file into rows, or importing some of them.
 
 Short turns let other tasks and other uploads in, and a turn that dies is simply taken again.
 """
@@ -7,8 +7,6 @@ import io
 import json
 import logging
 import time
-from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 from typing import cast
@@ -22,9 +20,9 @@ from gate.files.dates import DateOrder
 from gate.policy import Policy
 from gate.request import parse_request
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Refused
-from reviews.imports.rows import import_request
+from reviews.imports.rows import EarlierImport, earlier_imports, id_is_taken, import_request
 from reviews.imports.uploads import MAX_UPLOAD_ROWS, discard_text, require_uploader
 from reviews.models.imports import Upload, UploadContent, UploadRow
 from reviews.policies.versions import active_version
@@ -59,7 +57,7 @@ def work_on_uploads() -> bool:
             (_read if upload.state == State.READING else _import_some)(upload)
         except (InvalidInput, Refused) as refusal:
             with write_transaction():
-                _hold(upload, state=State.FAILED, failure=clean_text(str(refusal)))
+                _renew_lease(upload, state=State.FAILED, failure=clean_text(str(refusal)))
                 discard_text(upload)
     except _TurnOver:
         logger.info("Upload %s was cancelled or taken over", upload.pk)
@@ -85,14 +83,14 @@ def _claim() -> Upload | None:
         return None
     try:
         # Counted as failed in advance, since a killed worker can count nothing.
-        _hold(upload, failed_turns=F("failed_turns") + 1)
+        _renew_lease(upload, failed_turns=F("failed_turns") + 1)
     except _TurnOver:
         return None
     return upload
 
 
-def _hold(upload: Upload, *, release: bool = False, **fields: object) -> None:
-    """Write to an upload that this worker still holds, and renew or release the hold."""
+def _renew_lease(upload: Upload, *, release: bool = False, **fields: object) -> None:
+    """Write to an upload that this worker has leased, and renew or release the lease."""
     until = clock.now() if release else clock.now() + LEASE
     mine = Upload.objects.filter(pk=upload.pk, state=upload.state, available_at=upload.available_at)
     with write_transaction():
@@ -103,38 +101,59 @@ def _hold(upload: Upload, *, release: bool = False, **fields: object) -> None:
 
 def _read(upload: Upload) -> None:
     with write_transaction():
-        _hold(upload)
+        _renew_lease(upload)
         upload.rows.all().delete()
         data = bytes(UploadContent.objects.get(upload=upload).data)
     notes: list[str] = []
     order = cast("DateOrder | None", upload.date_order or None)
     file = UserFile(
-        io.BytesIO(data), name=upload.name, note=notes.append, date_order=order, max_rows=MAX_UPLOAD_ROWS
+        io.BytesIO(data),
+        name=upload.name,
+        note=notes.append,
+        date_order=order,
+        encoding=upload.encoding,
+        max_rows=MAX_UPLOAD_ROWS,
+        on_rows_read=lambda count: _renew_lease(upload, total=count),
     )
-    rows = _staged(upload, read_requests(file), active_version().policy)
+    policy = active_version().policy
+    rows, position, holds = read_requests(file), 0, set()
     while batch := list(islice(rows, _ROWS_PER_WRITE)):
+        requests = [row.request for row in batch if isinstance(row, RequestRow)]
+        holds |= {
+            policy.queue_for(request, upload.application.name).hold_timeout(policy.hold, request.route_reason)
+            for request in requests
+        }
+        earlier = iter(earlier_imports(upload.application, requests))
+        staged = [
+            _staged(row, policy, next(earlier) if isinstance(row, RequestRow) else None) for row in batch
+        ]
+        for each in staged:
+            each.upload, each.position, position = upload, position, position + 1
         with write_transaction():
-            _hold(upload, total=file.total)
-            UploadRow.objects.bulk_create(batch)
+            _renew_lease(upload, total=file.total)
+            UploadRow.objects.bulk_create(staged)
     shown = [clean_text(note.removeprefix(f"{upload.name}: ")) for note in notes[:20]]
-    _hold(upload, release=True, state=State.READY, notes=shown)
+    shortest_hold = min(filter(None, holds), default=None)
+    _renew_lease(upload, release=True, state=State.READY, notes=shown, shortest_hold=shortest_hold)
 
 
-def _staged(upload: Upload, rows: Iterator[RequestRow | RowError], policy: Policy) -> Iterator[UploadRow]:
-    for position, row in enumerate(rows):
-        staged = UploadRow(upload=upload, position=position)
-        if isinstance(row, RequestRow):
-            try:
-                policy.check_context(row.request)
-            except InvalidInput as error:
-                row = row.record.refusal(error.field, error.problem).error
-        if isinstance(row, RowError):
-            staged.result, staged.problem = Result.BAD, clean_text(str(row))
-        else:
-            staged.place = f"{row.record.layout.unit} {row.record.row}"
-            staged.request = json.dumps(row.request.to_dict(), ensure_ascii=False)
-            staged.states_permission = row.request.permission_to_answer is not None
-        yield staged
+def _staged(row: RequestRow | RowError, policy: Policy, earlier: EarlierImport | None) -> UploadRow:
+    if isinstance(row, RowError):
+        return UploadRow(result=Result.BAD, problem=clean_text(str(row)))
+    place = f"{row.record.layout.unit} {row.record.row}"
+    if earlier and earlier.is_same_request:
+        return UploadRow(result=Result.ALREADY_IMPORTED, place=place, earlier_permit=earlier.permit)
+    try:
+        if earlier:
+            raise id_is_taken(row.request)
+        policy.check_context(row.request)
+    except InvalidInput as error:
+        return _staged(row.record.refusal(error.field, error.problem).error, policy, None)
+    return UploadRow(
+        place=place,
+        request=json.dumps(row.request.to_dict(), ensure_ascii=False),
+        states_permission=row.request.permission_to_answer is not None,
+    )
 
 
 def _import_some(upload: Upload) -> None:
@@ -146,15 +165,18 @@ def _import_some(upload: Upload) -> None:
             row.save(update_fields=["request", "result", "judgment", "problem"])
         if time.monotonic() >= stop_at:
             break
-    _hold(upload, release=True, state=State.IMPORTING if waiting.exists() else State.DONE)
+    _renew_lease(upload, release=True, state=State.IMPORTING if waiting.exists() else State.DONE)
 
 
 def _import_row(upload: Upload, row: UploadRow) -> None:
     try:
-        request = parse_request(json.loads(row.request))
-        if upload.permit and not row.states_permission:
-            request = replace(request, permission_to_answer=True)
-        case, is_new = import_request(application=upload.application, request=request, by=upload.person)
+        case, is_new = import_request(
+            application=upload.application,
+            request=parse_request(json.loads(row.request)),
+            permit=upload.permit,
+            permit_name='the box "State permission to answer" ticked',
+            by=upload.person,
+        )
     except InvalidInput as error:
         row.result, row.problem = Result.BAD, f"{row.place}: {error}"
     else:

@@ -15,7 +15,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from gate.files import UserFile
+from gate.files import UserFile, read_policy_file
+from gate.policy import Policy
+from gate.text.encoding import read_encoding
 
 # Control characters could drive the terminal, and direction overrides could reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -145,7 +147,14 @@ def parse_arguments(
     return parser.parse_args(arguments)
 
 
+def add_encoding_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="the file's encoding, such as cp1250 (default: detect it)"
+    )
+
+
 def add_file_options(parser: argparse.ArgumentParser) -> None:
+    add_encoding_option(parser)
     parser.add_argument(
         "--date-order",
         choices=("dmy", "mdy"),
@@ -163,4 +172,15 @@ def add_request_file_arguments(parser: argparse.ArgumentParser) -> None:
 
 def open_file(path: str, args: argparse.Namespace) -> UserFile:
     """A FILE argument, whose notes go to standard error."""
-    return UserFile(path, note=note, date_order=getattr(args, "date_order", None))
+    report = _logged_progress("Rows read")
+    return UserFile(
+        path,
+        note=note,
+        date_order=getattr(args, "date_order", None),
+        encoding=getattr(args, "encoding", None),
+        on_rows_read=lambda count: report(count, None),
+    )
+
+
+def open_policy(path: str, encoding: str | None = None) -> Policy:
+    return read_policy_file(path, encoding=encoding and read_encoding(encoding), note=note)

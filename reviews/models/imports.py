@@ -24,10 +24,12 @@ class Upload(models.Model):
     name = models.CharField(max_length=200)
     permit = models.BooleanField(default=False)
     date_order = models.CharField(max_length=3, blank=True)
+    encoding = models.CharField(max_length=40, blank=True)  # blank: it is detected
     state = models.CharField(max_length=10, choices=State, default=State.READING)
     notes = models.JSONField(default=list)
     failure = models.TextField(blank=True)
     total = models.PositiveIntegerField(default=0)
+    shortest_hold = models.DurationField(null=True)  # how soon a held case from this file would expire
     created_at = models.DateTimeField(default=clock.now)
     # A worker holds the upload until this time. If the worker dies, another then takes over.
     available_at = models.DateTimeField(default=clock.now)
@@ -68,6 +70,8 @@ class UploadRow(models.Model):
     place = models.CharField(max_length=20)
     request = models.TextField(blank=True)
     states_permission = models.BooleanField(default=True)
+    # For a row that is a case already and states no permission: whether its import stated it.
+    earlier_permit = models.BooleanField(null=True)
     result = models.CharField(max_length=20, choices=Result, default=Result.WAITING)
     judgment = models.CharField(max_length=5, blank=True)
     problem = models.TextField(blank=True)

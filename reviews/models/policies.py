@@ -5,6 +5,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
+from gate.policy.queues import GENERAL_QUEUE, MAX_QUEUE_NAME_CHARS
 from reviews import clock
 from reviews.models.accounts import Application, Person
 from reviews.models.cases import Case
@@ -18,6 +19,7 @@ class Preview(models.Model):
     application = models.ForeignKey(Application, models.PROTECT, related_name="previews", db_index=False)
     request_id = models.CharField(max_length=200)
     policy_version = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+", db_index=False)
+    queue = models.CharField(max_length=MAX_QUEUE_NAME_CHARS, default=GENERAL_QUEUE)  # as a case's would be
     route_reason = models.CharField(max_length=20)
     judgment = models.CharField(max_length=5)
     reason_code = models.CharField(max_length=64)
@@ -158,6 +160,9 @@ class SpotCheck(AboutPastRequest):
         DECISION = "decision"
         CAPACITY = "capacity"
         HOLD = "hold"  # previews only, since nobody reviews those
+        REUSED_ALLOW = "reused_allow"  # this and the next rest on a precedent, so are not the judge's work
+        REUSED_STOP = "reused_stop"
+        DISPUTED = "disputed"  # rated bad by the application: no random sample, and `share` is 1
 
     class Label(models.TextChoices):
         ANSWERABLE = "answerable", "The passages answer it"
@@ -170,7 +175,7 @@ class SpotCheck(AboutPastRequest):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     application = models.ForeignKey(Application, models.PROTECT, related_name="+", db_index=False)
     cycle = models.PositiveIntegerField(default=1)
-    kind = models.CharField(max_length=8, choices=Kind)
+    kind = models.CharField(max_length=12, choices=Kind)
     share = models.FloatField()
     created_at = models.DateTimeField()
     claimed_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)

@@ -13,7 +13,7 @@ from gate.decision.facts import Facts, record_facts, restore_facts
 from gate.judging.gather import gather_facts
 from gate.request import Request, restore_request
 from reviews import clock
-from reviews.database import release_connection, write_transaction
+from reviews.db import release_connection, write_transaction
 from reviews.ledger.chain import canonical_json
 from reviews.models import Application
 from reviews.models.policies import Preview

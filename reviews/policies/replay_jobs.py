@@ -11,7 +11,7 @@ from django.db import DatabaseError
 from django.db.models import F, QuerySet
 
 from gate.errors import JudgeBusy
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.models import PolicyVersion
 from reviews.models.policies import Replay, ReplayFinding

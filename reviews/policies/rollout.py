@@ -10,7 +10,7 @@ from django.db.models import Max
 from gate.errors import InvalidInput
 from gate.evaluation.promotion import GREEN_RUNS_NEEDED, may_promote
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import PolicyVersion, Workspace

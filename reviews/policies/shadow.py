@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from gate.decision.facts import record_facts
 from gate.errors import JudgeBusy
 from gate.inference.turns import models_are_idle
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.chain import canonical_json
 from reviews.models.policies import Rollout, ShadowJudgment
 from reviews.policies.history import SOURCES, Past, judge_again, link_to, load_past, replay_judgment, rows_of

@@ -10,7 +10,7 @@ from gate.fields import read_text
 from gate.policy import parse_policy, starter_policy
 from reviews import clock
 from reviews.access import GATE
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import AdminAction, Application, PolicyVersion, Workspace
 from reviews.models.policies import Rollout

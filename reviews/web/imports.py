@@ -17,12 +17,37 @@ from reviews.imports.report import all_problems, report_on
 from reviews.models import Application, Person
 from reviews.web.pages import PageRequest, page, wants_fragment
 
+ENCODINGS = (
+    ("", "Detect it"),
+    ("utf-8", "Unicode (UTF-8)"),
+    ("utf-16", "Unicode (UTF-16)"),
+    ("cp1252", "Western (Windows-1252)"),
+    ("mac_roman", "Western (Mac)"),
+    ("cp850", "Western (DOS)"),
+    ("cp1250", "Central European (Windows-1250)"),
+    ("cp1257", "Baltic (Windows-1257)"),
+    ("cp1251", "Cyrillic (Windows-1251)"),
+    ("koi8-r", "Cyrillic (KOI8-R)"),
+    ("cp1253", "Greek (Windows-1253)"),
+    ("cp1254", "Turkish (Windows-1254)"),
+    ("cp1255", "Hebrew (Windows-1255)"),
+    ("cp1256", "Arabic (Windows-1256)"),
+    ("cp874", "Thai (Windows-874)"),
+    ("cp1258", "Vietnamese (Windows-1258)"),
+    ("gb18030", "Chinese, simplified (GBK)"),
+    ("big5hkscs", "Chinese, traditional (Big5)"),
+    ("cp932", "Japanese (Shift JIS)"),
+    ("euc-jp", "Japanese (EUC-JP)"),
+    ("cp949", "Korean (EUC-KR)"),
+)
+
 
 class UploadForm(forms.Form):
     application = forms.ModelChoiceField(Application.objects.none(), empty_label=None)
     file = forms.FileField(
         widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt,.xlsx,.json,.jsonl,.ndjson"}),
     )
+    encoding = forms.ChoiceField(choices=ENCODINGS, required=False)
 
     def __init__(self, person: Person, *args: Any) -> None:
         super().__init__(*args)
@@ -37,7 +62,11 @@ def choose_file(request: PageRequest) -> HttpResponseBase:
         application, file = form.cleaned_data["application"], form.cleaned_data["file"]
         try:
             upload = uploads.receive_upload(
-                person=request.user, application=application, name=file.name, file=file
+                person=request.user,
+                application=application,
+                name=file.name,
+                file=file,
+                encoding=form.cleaned_data["encoding"],
             )
         except InvalidInput as error:
             form.add_error("file", f"This file {error.problem}.")
@@ -57,14 +86,20 @@ def show_upload(request: PageRequest, upload_id: uuid.UUID) -> HttpResponseBase:
     upload = uploads.upload_for_person(request.user, upload_id)
     if request.method != "POST":
         template = "imports/upload.html" + ("#standing" if wants_fragment(request) else "")
-        return render(request, template, {"upload": upload, "report": report_on(upload)})
-    action = read_choice(request.POST.get("action"), "action", ("start", "cancel", "dmy", "mdy"))
+        return render(
+            request, template, {"upload": upload, "report": report_on(upload), "encodings": ENCODINGS}
+        )
+    action = read_choice(request.POST.get("action"), "action", ("start", "cancel", "encoding", "dmy", "mdy"))
     if action == "start":
         uploads.start_import(upload=upload, permit="permit" in request.POST)
     elif action == "cancel":
         uploads.cancel_upload(upload=upload)
+    elif action == "encoding":
+        uploads.read_again(
+            upload=upload, date_order=upload.date_order, encoding=request.POST.get("encoding", "")
+        )
     else:
-        uploads.read_again(upload=upload, date_order=action)
+        uploads.read_again(upload=upload, date_order=action, encoding=upload.encoding)
     return redirect("upload", upload.pk)
 
 

@@ -97,8 +97,9 @@ def test_no_written_cell_runs_as_a_formula(text):
 
 def test_no_formula_appears_where_a_spreadsheet_splits_on_semicolons():
     assert written("a;=1+1", separator=";") == ["a", "'=1+1"]
+    assert written("a;-cmd|x!A1;+SUM(A1)", separator=";") == ["a", "'-cmd|x!A1", "'+SUM(A1)"]
 
 
 def test_written_text_and_numbers_are_intact():
-    texts = ['a, "b"\nc', "育児休暇 إجازة 🎉", "Steps:\n- one\n- two; -5 degrees"]
+    texts = ['a, "b"\nc', "育児休暇 إجازة 🎉", "Steps:\n- one\n-hotel\n- two; -5 degrees"]
     assert written(*texts, -0.5, None, True, {"é": 1}) == [*texts, "-0.5", "", "true", '{"é": 1}']

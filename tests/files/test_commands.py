@@ -114,6 +114,14 @@ def test_import_refuses_an_id_that_belongs_to_another_request(run):
 
 
 @pytest.mark.django_db
+def test_import_names_the_flag_when_only_permit_differs(run):
+    use_policy()
+    run(import_file, GOOD)
+    status, _, notes = run(import_file, GOOD, "--permit")
+    assert status == 2 and "row 2: was already imported without --permit" in notes
+
+
+@pytest.mark.django_db
 def test_import_of_a_refused_file_changes_nothing(run):
     with pytest.raises(InvalidInput, match="allows_answer"):
         run(import_file, "question,alows_answer\nWhy?,no\n")

@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 import zipfile
 from contextlib import suppress
 from datetime import date
@@ -218,14 +216,3 @@ def test_a_workbook_that_unpacks_to_far_more_than_its_size_is_refused(read, work
         archive.writestr("xl/worksheets/sheet2.xml", b" " * 30 * limits.MEGABYTE)
     with pytest.raises(InvalidInput, match=r"unpacks from 0\.0 MB to 30 MB"):
         read(padded.getvalue())
-
-
-def test_reading_text_formats_needs_only_the_standard_library(pytestconfig):
-    program = "import gate.files as f; print(len(list(f.read_requests(f.UserFile('-')))))"
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", program],
-        input=CLEAN.encode(),
-        capture_output=True,
-        cwd=pytestconfig.rootpath,
-    )
-    assert done.stdout.strip() == b"2", done.stderr

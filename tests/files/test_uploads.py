@@ -38,10 +38,10 @@ def web(operator):
 
 @pytest.fixture
 def send(web, application):
-    def send(content=FILE, by=web):
+    def send(content=FILE, by=web, encoding="utf-8"):
         return by.post(
             "/imports/",
-            {"application": application.pk, "file": SimpleUploadedFile("q.csv", content.encode())},
+            {"application": application.pk, "file": SimpleUploadedFile("q.csv", content.encode(encoding))},
         )
 
     return send
@@ -96,7 +96,39 @@ def test_the_same_file_again_makes_no_duplicates(web, send):
         web.post(url, {"action": "start"})
         drain()
     assert web.get(url).context["report"].counts["already_imported"] == Case.objects.count() == 3
-    assert web.post(url, {"action": "start"}).status_code == 409
+
+
+def test_a_double_click_on_import_lands_on_the_import(web, previewed):
+    assert [web.post(previewed, {"action": "start"}).url for _ in range(2)] == [previewed] * 2
+    assert web.post(previewed, {"action": "start", "permit": "on"}).status_code == 409
+
+
+def test_the_preview_names_the_rows_that_are_in_and_the_box_that_they_came_with(web, previewed, send):
+    web.post(previewed, {"action": "start"})
+    drain()
+    url = send(FILE.replace(POINTS, ANSWERS) + f"e,{QUESTION},{ANSWERS},,\n").url
+    drain()
+    page = web.get(url).text
+    assert "1 request can be imported" in page and "row 2, row 3." in page
+    assert "2 came in without the box “State permission to answer” ticked" in page
+    assert "Row 4, column id: c is already the id of a different request" in page
+
+
+def test_the_preview_names_the_encoding_and_takes_another(web, send):
+    url = send("question\nIle dni przysługuje?\n", encoding="cp1250").url
+    drain()
+    assert "Read as Windows-1252" in web.get(url).text
+    web.post(url, {"action": "encoding", "encoding": "cp1250"})
+    drain()
+    assert "przysługuje" in web.get(url).text
+
+
+def test_the_preview_says_how_soon_held_cases_expire(web, send):
+    use_policy('[[queues]]\nname = "quick"\ntimeout = "3m"')
+    url = send().url
+    drain()
+    assert web.get(url).context["upload"].shortest_hold == timedelta(minutes=3)
+    assert "expires after as little as" in web.get(url).text
 
 
 def test_progress_shows_between_turns_and_cancelling_keeps_what_was_made(web, previewed, monkeypatch):

@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gate import judge_request, parse_policy
-from gate.policy import PolicyError, read_policy_file, starter_policy
+from gate.files import read_policy_file
+from gate.policy import PolicyError, starter_policy
 from gate.request import parse_request
 from tests.support.judge import ANSWERS, OFF_TOPIC, ScriptedJudge
 from tests.support.samples import policy_text, request_body

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from gate.errors import InvalidInput, JudgeError
+from gate.fields import format_time
 from gate.files import RequestRow, RowError, read_requests
 from gate.judges import load_judge, warm_up
 from reviews.access import COMMAND_LINE
@@ -15,6 +16,7 @@ from reviews.management import console
 from reviews.management.base import WorkspaceCommand
 from reviews.models import Application
 from reviews.policies.versions import active_version
+from reviews.states import State
 
 
 def _prepare(name: str) -> Application:
@@ -27,9 +29,11 @@ def _prepare(name: str) -> Application:
     return ensure_application(name=name, actor=COMMAND_LINE)
 
 
-def _imported(row: RequestRow, application: Application) -> dict[str, Any] | RowError:
+def _imported(row: RequestRow, application: Application, permit: bool) -> dict[str, Any] | RowError:
     try:
-        case, is_new = import_request(application=application, request=row.request)
+        case, is_new = import_request(
+            application=application, request=row.request, permit=permit, permit_name="--permit"
+        )
     except InvalidInput as error:
         return row.record.refusal(error.field, error.problem).error
     return {
@@ -39,6 +43,7 @@ def _imported(row: RequestRow, application: Application) -> dict[str, Any] | Row
         "judgment": case.judgment,
         "reason_code": case.reason_code,
         "state": case.state,
+        "expires_at": case.expires_at and format_time(case.expires_at),
     }
 
 
@@ -62,15 +67,20 @@ class Command(WorkspaceCommand):
         prints_rows = args.json or not console.is_terminal()
         counts: Counter[str] = Counter()
         new_codes: Counter[str] = Counter()
+        deadlines: list[str] = []
         application = None
         with console.open_file(args.file, args) as file, console.progress("Importing") as report:
-            for done, row in enumerate(read_requests(file, permit=args.permit), 1):
+            for done, row in enumerate(read_requests(file), 1):
                 if isinstance(row, RequestRow):
                     application = application or _prepare(args.app)
-                result = _imported(row, application) if application and isinstance(row, RequestRow) else row
+                    result = _imported(row, application, args.permit)
+                else:
+                    result = row
                 if isinstance(result, dict):
                     counts[result["result"]] += 1
                     new_codes[result["reason_code"]] += result["result"] == "imported"
+                    if result["state"] == State.HELD and result["expires_at"]:
+                        deadlines.append(result["expires_at"])
                     if prints_rows:
                         console.print_json(result)
                 else:
@@ -80,6 +90,11 @@ class Command(WorkspaceCommand):
         seal_pending()  # beat may never run on this workspace
         if not prints_rows and counts["imported"]:
             console.print_table(["Judgment", "New cases"], (+new_codes).most_common())
+        if deadlines:
+            first = min(deadlines).partition(".")[0]
+            console.note(
+                f"Held cases that expire unless reviewed: {len(deadlines):,}, the first at {first}Z."
+            )
         imported, known, bad = counts["imported"], counts["already_imported"], counts["bad"]
         console.note(f"{imported:,} imported, {known:,} already imported, {bad:,} bad")
         return 2 if bad else 0

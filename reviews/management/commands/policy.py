@@ -4,7 +4,6 @@ import argparse
 from typing import Any
 
 from gate.fields import read_count
-from gate.policy import read_policy_file
 from gate.policy.durations import read_duration
 from gate.text.phrases import count_of
 from reviews import clock
@@ -19,7 +18,9 @@ _LISTED = 50
 
 
 def _activate(args: argparse.Namespace) -> int:
-    version = store_version(text=read_policy_file(args.file).text, actor=COMMAND_LINE, note=args.note)
+    version = store_version(
+        text=console.open_policy(args.file, args.encoding).text, actor=COMMAND_LINE, note=args.note
+    )
     activate_version(version=version, actor=COMMAND_LINE)
     print(f"Policy {version.label} is active.")
     return 0
@@ -59,7 +60,7 @@ def _print_result(noun: str, result: dict[str, Any]) -> None:
 
 
 def _replay(args: argparse.Namespace) -> int:
-    policy = read_policy_file(args.file)
+    policy = console.open_policy(args.file, args.encoding)
     since = clock.now() - read_duration(args.last, "--last") if args.last else None
     sample = read_count(args.sample, "--sample", 0, 10**6)
     with console.progress("Replaying") as report:
@@ -86,6 +87,7 @@ class Command(WorkspaceCommand):
         )
         activate.add_argument("file", metavar="FILE", help=_FILE_HELP)
         activate.add_argument("--note", default="", help="why, for the list of versions")
+        console.add_encoding_option(activate)
         activate.set_defaults(action=_activate)
 
         replay = actions.add_parser("replay", help="show what a policy would have changed; stores nothing")
@@ -101,6 +103,7 @@ class Command(WorkspaceCommand):
             metavar="N",
             help="run the policy's judge on N random requests that lack the signals it needs",
         )
+        console.add_encoding_option(replay)
         replay.set_defaults(action=_replay)
 
     def run(self, args: argparse.Namespace) -> int:

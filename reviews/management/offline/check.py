@@ -7,7 +7,7 @@ from gate import InvalidInput, JudgeError, Policy, judge_request
 from gate.files import RequestRow, RowError, read_requests
 from gate.judges import load_judge, warm_up
 from gate.judges.protocol import Judge
-from gate.policy import read_policy_file, starter_policy
+from gate.policy import starter_policy
 from reviews.management import console
 
 _COLUMNS = {"request_id": "Request", "reason_code": "Judgment", "rationale": "Why"}
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    policy = read_policy_file(args.policy) if args.policy else starter_policy()
+    policy = console.open_policy(args.policy) if args.policy else starter_policy()
     if not args.policy:
         console.note("No --policy given, so the starter policy applies.")
     judge = load_judge(policy.judge, policy.thresholds)

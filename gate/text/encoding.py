@@ -1,0 +1,40 @@
+"""Bytes to text. This is the one place that tells an encoding, and chardet does it."""
+
+import codecs
+import io
+import re
+
+import chardet
+
+from gate.errors import InvalidInput
+
+# Central European code pages are left out: in short files, chardet takes Western text for them.
+_CANDIDATES = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "koi8-r", "gb18030", "big5hkscs", "cp932", "euc-jp", "cp949"),
+)
+_ASCII_LINES = re.compile(rb"^[\t\r -~]*\n", re.MULTILINE)
+
+
+def detect_encoding(data: bytes) -> str:
+    # Lines of plain ASCII say nothing about the encoding, and would outweigh the few that do.
+    sample = _ASCII_LINES.sub(b"", data)
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, prefer_superset=True)
+    return found["encoding"] or "utf-8"
+
+
+def decode_bytes(data: bytes, encoding: str | None = None) -> str:
+    return data.decode(encoding or detect_encoding(data), errors="replace").removeprefix("\ufeff")
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def read_encoding(name: str, field: str = "encoding") -> str:
+    """Check the name of an encoding that a user gave."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), name).read()
+    except (LookupError, ValueError):
+        raise InvalidInput(field, "must name a text encoding, such as utf-8, cp1250 or shift_jis") from None
+    return name
