@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 
 from reviews.access import ADMINS, ANALYSTS, EVERYONE, REVIEWERS
 from reviews.lifecycle.expire import sweep_is_late
@@ -15,39 +17,45 @@ from reviews.models import Person, Workspace
 class Link:
     group: str
     label: str
-    path: str
+    url_name: str
     roles: Collection[str]
     whole_workspace: bool = False
 
+    @property
+    def path(self) -> str:
+        return reverse(self.url_name)
+
 
 NAVIGATION = (
-    Link("Review", "Queue", "/queue/", REVIEWERS),
-    Link("Review", "Spot checks", "/spot-checks/", REVIEWERS),
-    Link("Review", "New request", "/submit/", REVIEWERS),
-    Link("Review", "Import a file", "/imports/", REVIEWERS),
-    Link("Study", "Analytics", "/analytics/", ANALYSTS),
-    Link("Study", "Cases", "/cases/", EVERYONE),
-    Link("Study", "Error rates", "/error-rates/", ANALYSTS),
-    Link("Study", "Compare", "/compare/", ANALYSTS),
-    Link("Control", "Policy", "/policy/", ADMINS, whole_workspace=True),
-    Link("Control", "Manual holds", "/admin/holds/", ADMINS),
-    Link("Control", "People", "/admin/people/", ADMINS, whole_workspace=True),
-    Link("Control", "Applications", "/admin/applications/", ADMINS),
-    Link("Control", "Webhooks", "/admin/webhooks/", ADMINS),
-    Link("Control", "Compliance", "/admin/compliance/", ADMINS, whole_workspace=True),
-    Link("Control", "Admin log", "/admin/log/", ADMINS, whole_workspace=True),
+    Link("Review", "Queue", "queue", REVIEWERS),
+    Link("Review", "Spot checks", "spot-checks", REVIEWERS),
+    Link("Review", "New request", "submit", REVIEWERS),
+    Link("Review", "Import a file", "imports", REVIEWERS),
+    Link("Study", "Analytics", "analytics", ANALYSTS),
+    Link("Study", "Cases", "cases", EVERYONE),
+    Link("Study", "Error rates", "error-rates", ANALYSTS),
+    Link("Study", "Compare", "compare", ANALYSTS),
+    Link("Control", "Policy", "policy", ADMINS, whole_workspace=True),
+    Link("Control", "No deadline", "manual-holds", ADMINS),
+    Link("Control", "People", "people", ADMINS, whole_workspace=True),
+    Link("Control", "Applications", "applications", ADMINS),
+    Link("Control", "Webhooks", "webhooks", ADMINS),
+    Link("Control", "Compliance", "compliance", ADMINS, whole_workspace=True),
+    Link("Control", "Admin log", "admin-log", ADMINS, whole_workspace=True),
 )
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
-    """The banners are functions, so that a fragment, which has no frame, runs no query for them."""
+    """Some values are functions, so that a fragment, which has no frame, does no work for them."""
     role, limited = (
         (request.user.role, request.user.is_limited) if isinstance(request.user, Person) else ("", True)
     )
     links = [link for link in NAVIGATION if role in link.roles and not (limited and link.whole_workspace)]
+    enclosing = (link for link in links if request.path.startswith(link.path))
     return {
         "navigation": links,
-        "current_link": next((link for link in links if request.path.startswith(link.path)), None),
+        "current_link": cache(lambda: max(enclosing, key=lambda link: len(link.path), default=None)),
+        "guide": f"guides/{role}.md",
         "sweep_is_late": sweep_is_late,
         "is_sample_workspace": Workspace.objects.filter(is_sample=True).exists,
     }

@@ -9,16 +9,34 @@ from django.utils.safestring import SafeString
 
 from gate.decision.readings import Span
 from gate.policy import reasons
-from reviews import clock
+from reviews import clock, wording
+from reviews.access import BEAT, COMMAND_LINE
+from reviews.web.passage_text import formatted_passage
 
 register = template.Library()
+register.filter("formatted", formatted_passage)
+
+_SYSTEM_ACTORS = {BEAT: "scheduler", COMMAND_LINE: "command line"}
 
 
 @register.simple_tag
 def badge(code: str) -> SafeString:
-    """A judgment or a lane, from its name or any reason code, with a shape as well as a colour."""
-    word = code.partition(".")[0]
-    return format_html('<span class="badge badge-{}">{}</span>', word.lower(), word)
+    """A verdict, or the judgment of a reason code, with a shape as well as a colour."""
+    name = reasons.judgment_of(code)
+    return format_html(
+        '<span class="badge badge-{}">{}</span>', name.lower(), wording.VERDICTS.get(name, name)
+    )
+
+
+@register.filter
+def lane_label(code: str) -> str:
+    """What a held case waits for, from its lane or its reason code."""
+    return wording.LANES.get(code.partition(".")[0].upper(), "")
+
+
+@register.simple_tag
+def signal_legend() -> list[tuple[str, str]]:
+    return list(wording.SIGNALS.values())
 
 
 @register.filter
@@ -28,13 +46,12 @@ def reason_label(code: str) -> str:
 
 @register.filter
 def plain_words(name: str) -> str:
-    """`scope_mismatch` as "Scope mismatch"."""
-    return str(name).replace("_", " ").capitalize()
+    return wording.in_plain_words(str(name))
 
 
 @register.filter
 def actor_name(actor: str) -> str:
-    return actor.partition(":")[2] or actor
+    return _SYSTEM_ACTORS.get(actor) or actor.partition(":")[2] or actor
 
 
 @register.filter

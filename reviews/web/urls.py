@@ -7,6 +7,7 @@ _AREAS = (
     "submit",
     "imports",
     "compare",
+    "manual",
     "queue.urls",
     "cases.urls",
     "analytics.urls",

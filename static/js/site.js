@@ -25,7 +25,14 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   stopfirst.notify(isText ? xhr.responseText : `The server answered ${xhr.status}.`);
 });
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
-  document.addEventListener(failure, () => stopfirst.notify("The server can't be reached. This page may be out of date."));
+  document.addEventListener(failure, ({ detail }) => {
+    const notices = {
+      "htmx:sendError": "Not sent: the server can't be reached. What you typed is still here, so try again.",
+      "htmx:timeout": "The server did not answer, so this may not have been saved. What you typed is still here.",
+    };
+    const isRead = detail.requestConfig.verb === "get";
+    stopfirst.notify(isRead ? "The server can't be reached. This page may be out of date." : notices[failure]);
+  });
 }
 
 document.addEventListener("click", ({ target }) => {
