@@ -5,19 +5,26 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from gate.policy.reasons import label_of
+from gate.decision.events import EventName
+from gate.policy.reasons import judgment_of, label_of
 from gate.text.phrases import join_names
 from reviews import clock
 from reviews.access import actor_of
 from reviews.errors import Refused
 from reviews.ledger.record import Entry, Record
 from reviews.ledger.views import entries_for_person
-from reviews.lifecycle.guards import require_not_claimed_by_another
+from reviews.lifecycle.guards import holder_id, require_not_claimed_by_another
 from reviews.lifecycle.second_review import require_new_reader
 from reviews.models import Person
+from reviews.queue.copies import require_copies_free
 from reviews.states import State
 
-_ENDINGS = {"DECLINE": "declined", "MANUAL_CLOSE": "closed", "WITHDRAW": "withdrew", "OBSERVATION": "settled"}
+_ENDINGS: dict[str, str] = {
+    EventName.DECLINE: "declined",
+    EventName.MANUAL_CLOSE: "closed",
+    EventName.WITHDRAW: "withdrew",
+    EventName.OBSERVATION: "settled",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +43,23 @@ def _name(actor: str, viewer: Person) -> str:
 
 def _describe(entry: Entry) -> str:
     match entry.name:
-        case "COMMENT":
+        case EventName.COMMENT:
             return "commented"
-        case "HAND_OVER":
+        case EventName.HAND_OVER:
             return f"handed it to {entry.data['staff']['to'].partition(':')[2]}"
-        case "RELEASE" if entry.words:
-            return "released it"
-        case "OBSERVATION" if wanted := entry.words.get("request_evidence"):
+        case EventName.MOVE:
+            return f"moved it from {entry.data['was']} to {entry.data['queue']}"
+        case EventName.ESCALATE:
+            return "escalated it"
+        case EventName.RELEASE if entry.words:
+            return "put it back"
+        case EventName.OBSERVATION if wanted := entry.words.get("request_evidence"):
             return f"asked for more: “{wanted}”"
-        case "OBSERVATION" if added := entry.data["added"]:
+        case EventName.OBSERVATION if added := entry.data["added"]:
             return f"added {join_names(added)}"
-        case "OBSERVATION":
+        case EventName.OBSERVATION:
             return "read it"
-        case "DECLINE" | "MANUAL_CLOSE" | "WITHDRAW":
+        case EventName.DECLINE | EventName.MANUAL_CLOSE | EventName.WITHDRAW:
             return f"{_ENDINGS[entry.name]} it"
     return ""
 
@@ -62,19 +73,45 @@ def recent_activity(record: Record, person: Person) -> list[Activity]:
     ]
 
 
-def _ending(record: Record, person: Person) -> str:
+@dataclass(frozen=True, slots=True)
+class Ending:
+    status: str
+    sentence: str
+
+
+def _at(moment: datetime | None) -> str:
+    return f"{timezone.localtime(moment):%H:%M:%S on %d %b}"
+
+
+def _how_the_hold_ended(record: Record, person: Person) -> Ending:
     case = record.case
-    if case.state in (State.HELD, State.HOLD_EXPIRED) and case.expires_at:
-        deadline = timezone.localtime(case.expires_at)
-        return f"This case expired: its deadline passed at {deadline:%H:%M:%S on %d %b}."
+    if case.state in (State.HELD, State.HOLD_EXPIRED):
+        return Ending("Expired", f"This case expired: its deadline passed at {_at(case.expires_at)}.")
     ends = [entry for entry in record.named(*_ENDINGS) if entry.at == case.left_hold_at]
     if not ends:
-        return "This case is no longer held."
-    did = f"{_name(ends[-1].actor, person)} {_ENDINGS[ends[-1].name]} this case"
-    said = (
-        f": {case.judgment}, {label_of(case.reason_code).lower()}" if ends[-1].name == "OBSERVATION" else ""
-    )
-    return f"{did}{said}."
+        return Ending("Ended", "This case is no longer held.")
+    verb = _ENDINGS[ends[-1].name]
+    did = f"{_name(ends[-1].actor, person)} {verb} this case"
+    if ends[-1].name != EventName.OBSERVATION:
+        return Ending("Withdrawn" if verb == "withdrew" else verb.capitalize(), f"{did}.")
+    code = record.judgments[-1].data["reason_code"]
+    status = "Allowed" if judgment_of(code) == "ALLOW" else "Stopped"
+    return Ending(status, f"{did}: {judgment_of(code)}, {label_of(code).lower()}.")
+
+
+def how_it_ended(record: Record, person: Person) -> Ending:
+    """For a case that is no longer held. An ALLOW may since have been used, closed or left to expire."""
+    case, hold = record.case, _how_the_hold_ended(record, person)
+    if hold.status != "Allowed" or case.is_open:
+        return hold
+    if closings := record.named(EventName.MANUAL_CLOSE, EventName.WITHDRAW):
+        closed = f"{_name(closings[-1].actor, person)} {_ENDINGS[closings[-1].name]} this case"
+        return Ending("Closed", f"{closed} after it was allowed.")
+    if case.state == State.STOPPED:
+        return Ending("Stopped", f"{hold.sentence} The application's answer then failed its check.")
+    if case.terminal_reason == "timeout":
+        return Ending("Expired", f"{hold.sentence} That expired at {_at(case.closed_at)}.")
+    return Ending("Used", f"{hold.sentence} The application has used it.")
 
 
 def is_held(record: Record) -> bool:
@@ -85,10 +122,12 @@ def is_held(record: Record) -> bool:
 def why_blocked(record: Record, person: Person) -> str:
     """Why this person can't review the case now. Empty when they can."""
     if not is_held(record):
-        return _ending(record, person)
+        return how_it_ended(record, person).sentence
     try:
         require_not_claimed_by_another(record.case, person, clock.now())
         require_new_reader(record, person)
+        if holder_id(record.case, clock.now()) != person.pk:
+            require_copies_free(record.case, person, clock.now())
     except Refused as refusal:
         return str(refusal)
     return ""
@@ -96,7 +135,7 @@ def why_blocked(record: Record, person: Person) -> str:
 
 def latest_change(record: Record, person: Person) -> str:
     """Why a held case is at a later cycle than the page that shows it."""
-    observations = record.named("OBSERVATION")
+    observations = record.named(EventName.OBSERVATION)
     if not observations:
         return "This case has changed."
     last = observations[-1]

@@ -1,26 +1,17 @@
 """A passage as a reader sees it: folded around its quote, with each signal on its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from gate.decision.readings import Span
 from gate.decision.verdicts import PassageVerdict
 from gate.policy.judge_settings import Thresholds
 from gate.text.sentences import split_sentences
+from reviews import wording
 
 _SHORT_CHARS = 420
 _CONTEXT_CHARS = 130
 _LONGEST_MARK = 700
-_REASONS = {
-    "answers": "Answers",
-    "off_topic": "Off topic",
-    "scope_mismatch": "About something else",
-    "invalid": "Blank, draft or superseded",
-    "forbidden": "Forbidden",
-    "insufficient_detail": "On topic, no answer",
-    "points_elsewhere": "Points elsewhere",
-    "uncertain": "Uncertain",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +28,7 @@ class Folded:
 @dataclass(frozen=True, slots=True)
 class Signal:
     label: str
+    meaning: str
     value: float | None
     falls_short: bool  # of what an ACCEPT needs
 
@@ -50,7 +42,22 @@ class Card:
 
     @property
     def reason(self) -> str:
-        return "Not read by the judge" if self.item.unread else _REASONS[self.item.reason]
+        item = self.item
+        if item.precedents_disagree:
+            return "Earlier reviews disagree"
+        if item.is_reviewed:
+            return wording.VERDICTS[item.verdict]
+        return "Not read by the judge" if item.unread else wording.VERDICT_REASONS[item.reason]
+
+    @property
+    def judged_by(self) -> str:
+        if self.item.by_person:
+            return "A reviewer"
+        return "Precedent" if self.item.precedents else "Judge"
+
+    @property
+    def shown_text(self) -> str:
+        return "".join(astuple(self.text))
 
     @property
     def is_excluded(self) -> bool:
@@ -77,15 +84,19 @@ def fold_around(text: str, span: Span | None) -> Folded:
 
 def _signals(item: PassageVerdict, thresholds: Thresholds) -> tuple[Signal, ...]:
     signals = item.reading.signals
-    floors = (
-        ("Relevance", signals.relevance, thresholds.min_relevance),
-        ("Answer", signals.answer_confidence, thresholds.accept),
-        ("Scope", signals.scope, thresholds.min_scope),
-    )
-    return (
-        *(Signal(label, value, value is not None and value < floor) for label, value, floor in floors),
-        Signal("Ambiguity", signals.ambiguity, (signals.ambiguity or 0) > thresholds.max_ambiguity),
-    )
+    floors = {
+        "relevance": thresholds.min_relevance,
+        "answer_confidence": thresholds.accept,
+        "scope": thresholds.min_scope,
+    }
+    shown = []
+    for name, (label, meaning) in wording.SIGNALS.items():
+        value = getattr(signals, name)
+        is_out = value is not None and (
+            value < floors[name] if name in floors else value > thresholds.max_ambiguity
+        )
+        shown.append(Signal(label, meaning, value, is_out))
+    return tuple(shown)
 
 
 def passage_cards(verdicts: Sequence[PassageVerdict], thresholds: Thresholds) -> list[Card]:

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from gate.errors import InvalidInput
 from reviews import clock
-from reviews.access import BEAT, REVIEWERS, actor_of, require_role
+from reviews.access import BEAT, REVIEWERS, actor_of, people_who_see, require_role
 from reviews.db import lock_available_rows, write_transaction
 from reviews.errors import Conflict, Refused
 from reviews.ledger.admin_log import log_admin_action
@@ -18,13 +18,14 @@ from reviews.lifecycle.guards import holder_id, note_words, require_not_claimed_
 from reviews.lifecycle.second_review import require_may_read
 from reviews.models import Case, Person
 from reviews.models.queue import Skip
+from reviews.queue import copies
 from reviews.states import State
 
 # An open page renews its lease. Browsers run a hidden tab's timers once a minute, so this outlasts two.
 PAGE_LEASE = timedelta(seconds=150)
 # Nothing renews a claim that was made in bulk, by a hand-over or through the API.
 LONG_LEASE = timedelta(minutes=30)
-# Leaving a page looks like reloading it, so the case is not returned at once.
+# Closing a page can't be told from reloading it, so the claim lasts a little longer.
 LEAVING_LEASE = timedelta(seconds=30)
 SKIP_LASTS = timedelta(hours=1)
 
@@ -39,8 +40,11 @@ def _lease(person: Person, until: datetime) -> dict[str, Any]:
 def take_claim(case: Case, person: Person, now: datetime, length: timedelta) -> None:
     """Claim a locked case that is free, or renew the person's own claim."""
     until = now + length
+    if holder_id(case, now) != person.pk:
+        copies.lock_copies(case)
+        copies.require_copies_free(case, person, now)
     if case.claimed_by_id != person.pk:
-        commit(Change(case, actor_of(person), now, [TraceEvent("CLAIM")], _lease(person, until)))
+        commit(Change(case, actor_of(person), now, [events.Claim()], _lease(person, until)))
     elif not case.claim_expires_at or case.claim_expires_at < until:
         case.claim_expires_at = until
         Case.objects.filter(pk=case.pk).update(claim_expires_at=until)
@@ -79,7 +83,7 @@ def leave_case(*, case: Case, person: Person) -> None:
 
 
 def _release(case: Case, actor: str, now: datetime, why: str, words: dict[str, str]) -> Change:
-    return Change(case, actor, now, [TraceEvent("RELEASE", {"why": why}, words)], _UNCLAIMED)
+    return Change(case, actor, now, [events.Release(why=why, **words)], _UNCLAIMED)
 
 
 def _require_holder_or_admin(case: Case, person: Person, now: datetime, action: str) -> None:
@@ -120,10 +124,18 @@ def skip_case(*, case: Case, person: Person) -> None:
 
 def possible_readers(case: Case) -> QuerySet[Person]:
     """Active reviewers who may see the case, less those whose reading of it can't count."""
-    sees_it = Q(is_limited=False) | Q(pk__in=case.application.people.all())
-    people = Person.objects.filter(sees_it, is_active=True, role__in=REVIEWERS).order_by("username")
+    people = people_who_see(case).filter(role__in=REVIEWERS).order_by("username")
     people = people.exclude(pk__in=[pk for pk in (case.first_reader_id, case.second_reader_id) if pk])
     return people.filter(role="admin") if case.second_reader_id else people
+
+
+def _free_copies(case: Case, person: Person, receiver: Person, now: datetime) -> None:
+    """A question is with one person at a time, so the giver's claims on its other copies end."""
+    copies.lock_copies(case)
+    claimed = copies.copies_with_others(case, receiver, now)
+    given_up = lock_available_rows(claimed if person.is_admin else claimed.filter(claimed_by=person))
+    commit(*(_release(copy, actor_of(person), now, "released", {}) for copy in given_up))
+    copies.require_copies_free(case, receiver, now)
 
 
 def hand_over(*, case: Case, person: Person, to: str, note: object = None) -> None:
@@ -145,13 +157,14 @@ def hand_over(*, case: Case, person: Person, to: str, note: object = None) -> No
                 add_comment(case=case, person=person, note=note)
             return
         _require_holder_or_admin(case, person, now, "case.reassign")
-        event = TraceEvent("HAND_OVER", {"staff": {"to": actor_of(receiver)}}, words)
+        _free_copies(case, person, receiver, now)
+        event = events.HandOver(staff={"to": actor_of(receiver)}, **words)
         commit(Change(case, actor_of(person), now, [event], _lease(receiver, now + LONG_LEASE)))
         Skip.objects.filter(person=receiver, case=case).delete()
 
 
 def return_abandoned_cases() -> int:
-    """A lapsed lease already binds nobody. This records its end, and forgets old skips."""
+    """Record the end of lapsed claims, which already have no effect, and delete old skips."""
     now = clock.now()
     lapsed = Case.objects.filter(claim_expires_at__lte=now).exclude(expires_at__lte=now)
     old_skips = Skip.objects.filter(until__lte=now)

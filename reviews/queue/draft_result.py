@@ -5,11 +5,10 @@ from functools import cached_property
 
 from gate.decision.decide import Decision
 from gate.decision.facts import Findings
+from gate.decision.observation import parse_observation
 from gate.decision.rules.evidence import STATEMENTS, open_doubts, reading_gap
 from gate.decision.rules.weighing import Weighing
-from gate.decision.verdicts import assign_verdicts
 from gate.policy import reasons
-from gate.request.observation import parse_observation, with_findings
 from gate.text.phrases import join_names
 from reviews import clock
 from reviews.ledger.record import Entry, Record
@@ -37,12 +36,6 @@ class Doubt:
         return "" if self.is_why_held else self.found
 
 
-def _weigh(draft: Draft, findings: Findings) -> Weighing:
-    request, policy = draft.request, draft.record.policy
-    facts = with_findings(request, policy, draft.facts, draft.facts.findings | findings)
-    return Weighing(request, policy, facts, assign_verdicts(request, policy.thresholds, facts))
-
-
 @dataclass(frozen=True)
 class DraftResult:
     """Pending readings are no part of the facts, so the preview can't give one away."""
@@ -52,7 +45,7 @@ class DraftResult:
     @cached_property
     def untouched(self) -> Weighing:
         """With the reader's passages and quotes, but before their verdicts."""
-        return _weigh(self.draft, Findings(quotes=self.draft.observation.findings.quotes))
+        return self.draft.weigh_with(Findings(quotes=self.draft.observation.findings.quotes))
 
     @cached_property
     def decision(self) -> Decision:
@@ -62,10 +55,10 @@ class DraftResult:
     def doubts(self) -> list[Doubt]:
         """Every doubt that this policy lets a person settle, open or not."""
         findings = self.draft.observation.findings
-        weighing = _weigh(self.draft, replace(findings, settled=frozenset()))
+        weighing = self.draft.weigh_with(replace(findings, settled=frozenset()))
         found = {doubt.code: doubt.found for doubt in open_doubts(weighing)}
         if reading_gap(weighing):
-            unstated = STATEMENTS - weighing.facts.findings.settled
+            unstated = STATEMENTS - weighing.settled
             found |= dict.fromkeys(unstated, "The judge could not check this.")
         statements = _STATEMENTS | {
             rule.reason.code: f"I checked this: {rule.reason.label}"
@@ -86,7 +79,7 @@ class DraftResult:
         if not (code.startswith("REVIEW.") or code == reasons.JUDGE_UNAVAILABLE):
             return []
         steps = []
-        weighing = _weigh(self.draft, self.draft.observation.findings)
+        weighing = self.draft.weigh_with(self.draft.observation.findings)
         open_codes = {doubt.code for doubt in open_doubts(weighing)}
         if reasons.LOW_CONFIDENCE in open_codes:
             unsure = [item.evidence_id for item in weighing.having("uncertain")]
@@ -116,14 +109,14 @@ class DraftResult:
 
     @property
     def changes_nothing(self) -> bool:
-        observation = self.draft.observation
-        stated = observation.findings or observation.evidence or observation.request_evidence
-        return not stated and self.decision.judgment == "HOLD"
+        return self.draft.changes_nothing
 
 
 def result_of(record: Record, findings: object) -> DraftResult:
     """For showing only: it checks neither the case's state nor who is asking."""
-    observation = parse_observation(findings, record.request, record.policy, clock.now(), by_person=True)
+    observation = parse_observation(
+        findings, record.request, record.policy, clock.now(), by_person=True, withdrawn=record.facts.withdrawn
+    )
     return DraftResult(draft_observation(record, observation))
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from gate.decision.events import EventName
+from gate.decision.observation import parse_observation
 from gate.errors import InvalidInput
-from gate.request.observation import parse_observation
 from reviews.access import actor_of, case_for_person
 from reviews.errors import Refused
 from reviews.ledger.record import Record, load_record
@@ -34,12 +35,12 @@ def _once(
 
 
 def _repeats_ending(record: Record, person: Person, note: str) -> bool:
-    endings = record.named("DECLINE", "MANUAL_CLOSE")
+    endings = record.named(EventName.DECLINE, EventName.MANUAL_CLOSE)
     return any(e.actor == actor_of(person) and e.words.get("note") == note.strip() for e in endings)
 
 
 def _repeats_review(record: Record, person: Person, data: dict[str, Any]) -> bool:
-    answers = (entry for entry in record.named("OBSERVATION") if entry.data["cycle"] == data["cycle"])
+    answers = (entry for entry in record.named(EventName.OBSERVATION) if entry.data["cycle"] == data["cycle"])
     first = next(answers, None)
     if not first or first.actor != actor_of(person):
         return False
@@ -82,11 +83,11 @@ def submit_review(*, case: Case, person: Person, data: dict[str, Any], leave_hel
     )
 
 
-def submit_decline(*, case: Case, person: Person, note: str) -> Record:
+def submit_decline(*, case: Case, person: Person, note: str, reply: str) -> Record:
     return _once(
         case,
         person,
-        lambda: decline_case(case=case, person=person, note=note),
+        lambda: decline_case(case=case, person=person, note=note, reply=reply.strip() or None),
         lambda record: _repeats_ending(record, person, note),
     )
 

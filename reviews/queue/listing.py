@@ -1,159 +1,178 @@
 """Which held cases a person is looking at, and how many there are."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
-from urllib.parse import urlencode
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.functions import Left
 
-from gate.fields import clean_text, read_choice
-from gate.request import ROUTE_REASONS
-from reviews.access import visible_applications, visible_cases
 from reviews.models import Case, Person
+from reviews.queue import copies
 from reviews.queue.count_cache import cached_if_large
+from reviews.queue.scope import Scope
+from reviews.queue.selection import ALL_QUEUES, Selection
 from reviews.search import search_cases
-from reviews.states import State
 
 PAGE_SIZE = 50
 EXPIRING_SOON = timedelta(hours=1)
-LANES = {"": "Both lanes", "REVIEW": "Review", "HOLD": "Hold"}
-VIEWS = {"": "All", "mine": "Mine", "unclaimed": "Unclaimed", "expiring": "Expiring soon"}
-CONFIDENCE_LEVELS = ("low", "medium", "high")
 
-_CHOICES = {"lane": LANES, "view": VIEWS, "route": ROUTE_REASONS, "confidence": CONFIDENCE_LEVELS}
+_ESCALATED = Q(escalated_at__isnull=False)
 _ROW_COLUMNS = (
-    "trace_id",
-    "reason_code",
-    "expires_at",
-    "claim_expires_at",
-    "claimed_by_id",
-    "second_reader_id",
+    *("trace_id", "reason_code", "expires_at", "escalated_at", "intent_hint", "application__name"),
+    *("claim_expires_at", "claimed_by__username", "second_reader_id", *copies.GROUP_FIELDS),
 )
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The fields are the queue's URL parameters. An empty one selects everything."""
-
-    lane: str = ""
-    view: str = ""
-    reason: str = ""
-    route: str = ""
-    application: str = ""
-    confidence: str = ""
-    intent: str = ""
-    q: str = ""
-
-    @classmethod
-    def parse(cls, parameters: Mapping[str, Any]) -> "Selection":
-        given = {name: clean_text(parameters.get(name, "")[:400]).strip() for name in vars(cls())}
-        for name, choices in _CHOICES.items():
-            if given[name]:
-                read_choice(given[name], name, [choice for choice in choices if choice])
-        return cls(**given)
-
-    @property
-    def is_filtered(self) -> bool:
-        return replace(self, lane="", view="") != Selection()
-
-    def query(self, **changes: object) -> str:
-        """With its question mark, or empty."""
-        stated = {name: value for name, value in (vars(self) | changes).items() if value}
-        return f"?{urlencode(stated)}" if stated else ""
-
-
-def cases_of(person: Person, application: str = "") -> QuerySet[Case]:
-    """Adding 0 makes the planner go by an index of times, not through all of an application's history."""
-    if not (person.is_limited or application):
-        return visible_cases(person)
-    applications = visible_applications(person).filter(**({"name": application} if application else {}))
-    return Case.objects.alias(owner=F("application_id") + 0).filter(owner__in=applications.values("pk"))
-
-
-def held_cases(person: Person, now: datetime, application: str = "") -> QuerySet[Case]:
-    """An overdue case is out of the queue from its deadline on, whether or not beat has swept."""
-    return cases_of(person, application).filter(state=State.HELD, due_at__gt=now)
+def cases_of(person: Person) -> QuerySet[Case]:
+    return Scope.of(person).cases()
 
 
 def unclaimed(now: datetime) -> Q:
     return Q(claim_expires_at=None) | Q(claim_expires_at__lte=now)
 
 
-def claimed_ids(person: Person, now: datetime) -> list[int]:
-    """Asked on its own, this reads the small index of leases. Among other conditions it scans the queue."""
-    return list(Case.objects.filter(claim_expires_at__gt=now, claimed_by=person).values_list("pk", flat=True))
+def claimed_ids(scope: Scope) -> list[int]:
+    """Asked on its own, this reads the small index of claims. Among other conditions it scans the queue."""
+    claimed = Case.objects.filter(claim_expires_at__gt=scope.now, claimed_by=scope.person)
+    return list(claimed.values_list("pk", flat=True))
 
 
-def _in_view(cases: QuerySet[Case], view: str, person: Person, now: datetime) -> QuerySet[Case]:
-    if view == "mine":
-        return cases.filter(pk__in=claimed_ids(person, now), claimed_by=person)
-    if view == "expiring":
-        return cases.filter(due_at__lte=now + EXPIRING_SOON)
-    return cases.filter(unclaimed(now)) if view == "unclaimed" else cases
+def chosen_queues(scope: Scope, queue: str) -> Collection[str]:
+    """Empty when every queue that the person sees is chosen."""
+    if queue == ALL_QUEUES:
+        return ()
+    return (queue,) if queue else scope.own
 
 
-def _filtered(person: Person, selection: Selection, now: datetime) -> QuerySet[Case]:
+def _in_view(cases: QuerySet[Case], view: str, scope: Scope) -> QuerySet[Case]:
+    match view:
+        case "mine":
+            return cases.filter(pk__in=claimed_ids(scope), claimed_by=scope.person)
+        case "unclaimed":
+            return cases.filter(unclaimed(scope.now))
+        case "expiring":
+            return cases.filter(due_at__lte=scope.now + EXPIRING_SOON)
+        case "escalated":
+            return cases.filter(_ESCALATED)
+    return cases
+
+
+def _filtered(scope: Scope, selection: Selection) -> QuerySet[Case]:
     wanted = {
         "reason_code": selection.reason,
         "route_reason": selection.route,
         "confidence_level": selection.confidence,
-        "intent_hint__icontains": selection.intent,
+        "intent_hint__iexact": selection.intent,
+        "question_key": selection.copies,
     }
-    cases = held_cases(person, now, selection.application)
+    cases = scope.held(selection.application)
     cases = cases.filter(**{lookup: value for lookup, value in wanted.items() if value})
     return search_cases(cases, selection.q) if selection.q else cases
 
 
-def selected_cases(person: Person, selection: Selection, now: datetime) -> QuerySet[Case]:
+def selected_cases(scope: Scope, selection: Selection) -> QuerySet[Case]:
     """Most urgent first."""
-    cases = _in_view(_filtered(person, selection, now), selection.view, person, now)
+    cases = _in_view(_filtered(scope, selection), selection.view, scope)
+    if queues := chosen_queues(scope, selection.queue):
+        cases = cases.filter(queue__in=queues)
     return (cases.filter(lane=selection.lane) if selection.lane else cases).order_by("due_at", "id")
 
 
 @dataclass(frozen=True)
 class Counts:
-    """How many cases pass the filters, in each lane and view."""
+    """How many cases pass the filters, in each queue, lane and view."""
 
-    by_lane: Mapping[str, Mapping[str, int]]
+    scope: Scope
+    cases: Counter[tuple[str, str, str]]
 
-    def of(self, lane: str, view: str) -> int:
-        return sum(counts[view] for name, counts in self.by_lane.items() if lane in ("", name))
+    def of(self, selection: Selection, **changes: str) -> int:
+        chosen = vars(selection) | changes
+        queues = chosen_queues(self.scope, chosen["queue"])
+        return sum(
+            count
+            for (queue, lane, view), count in self.cases.items()
+            if view == chosen["view"] and chosen["lane"] in ("", lane) and (not queues or queue in queues)
+        )
 
-    def with_others(self, lane: str) -> int:
-        return self.of(lane, "") - self.of(lane, "unclaimed") - self.of(lane, "mine")
+    def with_others(self, selection: Selection) -> int:
+        held, free, mine = (self.of(selection, view=view) for view in ("", "unclaimed", "mine"))
+        return held - free - mine
+
+    @property
+    def queues(self) -> list[str]:
+        """The policy's queues, then those that it has dropped and that still hold cases."""
+        return list(dict.fromkeys([*self.scope.queues, *sorted(queue for queue, _, _ in self.cases)]))
 
 
-def count_cases(person: Person, selection: Selection, now: datetime) -> Counts:
-    """Claims are counted apart, since they are few and change often."""
-    cases = _filtered(person, selection, now)
-    soon = Count("pk", filter=Q(due_at__lte=now + EXPIRING_SOON))
-    leased = cases.filter(pk__in=Case.objects.filter(claim_expires_at__gt=now))
-    holders = list(leased.values_list("lane", "claimed_by_id"))
-    totals = cases.values_list("lane").annotate(Count("pk"), soon=soon)
-    lanes = (
-        list(totals)
+def count_cases(scope: Scope, selection: Selection) -> Counts:
+    """Claims are counted apart from the totals, since they are few and change often."""
+    cases = _filtered(scope, selection)
+    # The index of the queue lacks this column, so it is read only where it can be set.
+    escalates = selection.view == "escalated" or any(queue.escalate_after for queue in scope.policy.queues)
+    query = cases.values_list("queue", "lane").annotate(
+        held=Count("pk"),
+        expiring=Count("pk", filter=Q(due_at__lte=scope.now + EXPIRING_SOON)),
+        escalated=Count("pk", filter=_ESCALATED) if escalates else Value(0),
+    )
+    totals = (
+        list(query)
         if selection.is_filtered
-        else cached_if_large(person, "lanes", lambda: list(totals), lambda rows: sum(row[1] for row in rows))
+        else cached_if_large(scope, escalates, lambda: list(query), lambda rows: sum(row[2] for row in rows))
     )
-    return Counts(
-        {
-            lane: {
-                "": total,
-                "mine": holders.count((lane, person.pk)),
-                "unclaimed": total - sum(held_in == lane for held_in, _ in holders),
-                "expiring": expiring,
-            }
-            for lane, total, expiring in lanes
-        }
-    )
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for queue, lane, held, expiring, escalated in totals:
+        for view, count in {
+            "": held,
+            "unclaimed": held,
+            "expiring": expiring,
+            "escalated": escalated,
+        }.items():
+            counts[queue, lane, view] = count
+    claimed = cases.filter(pk__in=Case.objects.filter(claim_expires_at__gt=scope.now))
+    for queue, lane, holder in claimed.values_list("queue", "lane", "claimed_by_id"):
+        counts[queue, lane, "unclaimed"] -= 1
+        counts[queue, lane, "mine"] += holder == scope.person.pk
+    return Counts(scope, counts)
 
 
-def queue_rows(person: Person, selection: Selection, now: datetime, page: int) -> list[dict[str, Any]]:
-    named = ("intent_hint", "application__name", "claimed_by__username")
-    rows = selected_cases(person, selection, now).values(
-        *_ROW_COLUMNS, *named, question=Left("text__user_query", 300)
-    )
-    return [dict(row) for row in rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]]
+@dataclass(frozen=True)
+class QueuePage:
+    number: int  # from 1
+    rows: list[dict[str, Any]]  # a case's columns, with its number of `copies` and its `holder`
+    has_more: bool
+
+
+def shows_one_row_per_question(scope: Scope, selection: Selection) -> bool:
+    return copies.groups_copies(scope.policy) and not selection.copies
+
+
+def _add_copies(rows: list[dict[str, Any]], cases: QuerySet[Case], scope: Scope) -> None:
+    keys = {row["question_key"] for row in rows} - {""}
+    counts = copies.count_copies(cases, keys)
+    claimed = Case.objects.filter(claim_expires_at__gt=scope.now)
+    holders = {row[:3]: row[3] for row in claimed.values_list(*copies.GROUP_FIELDS, "claimed_by__username")}
+    for row in rows:
+        if row["question_key"]:
+            group = row["application_id"], row["queue"], row["question_key"]
+            row |= {"copies": counts.get(group, 1), "holder": holders.get(group, "")}
+
+
+def queue_page(scope: Scope, selection: Selection, number: int) -> QueuePage:
+    """A number past the end gives the last page."""
+    cases, is_grouped = selected_cases(scope, selection), shows_one_row_per_question(scope, selection)
+    listed = copies.most_urgent_copies(cases) if is_grouped else cases
+    if number > 1:
+        number = max(ceil(listed[: number * PAGE_SIZE].count() / PAGE_SIZE), 1)
+    columns = listed.values(*_ROW_COLUMNS, question=Left("text__user_query", 300))
+    found = list(columns[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    rows: list[dict[str, Any]] = [dict(row) for row in found[:PAGE_SIZE]]
+    for row in rows:
+        is_claimed = row["claim_expires_at"] and row["claim_expires_at"] > scope.now
+        row |= {"copies": 1, "holder": row["claimed_by__username"] if is_claimed else ""}
+    if is_grouped:
+        _add_copies(rows, cases, scope)
+    return QueuePage(number, rows, len(found) > PAGE_SIZE)

@@ -28,6 +28,7 @@ class Link:
 
 NAVIGATION = (
     Link("Review", "Queue", "queue", REVIEWERS),
+    Link("Review", "Team", "queue-team", EVERYONE),
     Link("Review", "Spot checks", "spot-checks", REVIEWERS),
     Link("Review", "New request", "submit", REVIEWERS),
     Link("Review", "Import a file", "imports", REVIEWERS),

@@ -5,7 +5,7 @@ const KEPT_MS = 24 * 60 * 60 * 1000;
 const NOT_WORK = ["csrfmiddlewaretoken", "selected", "to", "to_queue"];
 const NOTES = ["note", "hand_note", "move_note"];
 
-const keyOf = (person, traceId) => `${PREFIX}${person}.${traceId}`;
+const keyOf = (person, draftId) => `${PREFIX}${person}.${draftId}`;
 
 function read(key) {
   try {
@@ -18,8 +18,8 @@ function read(key) {
   return null;
 }
 
-export const loadDraft = ({ dataset }) => read(keyOf(dataset.person, dataset.case));
-export const forgetDraft = (person, traceId) => localStorage.removeItem(keyOf(person, traceId));
+export const loadDraft = ({ dataset }) => read(keyOf(dataset.person, dataset.draftId));
+export const forgetDraft = (person, draftId) => localStorage.removeItem(keyOf(person, draftId));
 
 function store(key, fields) {
   if (fields.every(([name]) => name === "cycle")) return localStorage.removeItem(key);
@@ -32,12 +32,12 @@ function store(key, fields) {
 
 export function saveDraft(form) {
   const fields = [...new FormData(form)].filter(([name, value]) => !NOT_WORK.includes(name) && !["", "[]", "{}"].includes(value));
-  store(keyOf(form.dataset.person, form.dataset.case), fields);
+  store(keyOf(form.dataset.person, form.dataset.draftId), fields);
 }
 
 /** The notes went to a colleague with the case. The rest of the draft stays. */
-export function forgetNotes(person, traceId) {
-  const key = keyOf(person, traceId);
+export function forgetNotes(person, draftId) {
+  const key = keyOf(person, draftId);
   store(key, (read(key) ?? []).filter(([name]) => !NOTES.includes(name)));
 }
 

@@ -2,6 +2,7 @@
 import { forgetDraft, forgetNotes, loadDraft, saveDraft } from "./queue-drafts.js";
 import { commands, currentItem, goTo, items, nameModifier } from "./queue-keys.js";
 import { ask, dropLease, holdLease } from "./queue-lease.js";
+import "./queue-replies.js";
 
 const byId = (id) => document.getElementById(id);
 const isWorkable = () => "workable" in desk.dataset;
@@ -45,6 +46,10 @@ function showTimeLeft() {
   byId("deadline").classList.toggle("urgent", seconds < 3600);
 }
 
+function scrollToQuote(text) {
+  text.scrollTop = text.querySelector("mark").getBoundingClientRect().top - text.getBoundingClientRect().top - text.clientHeight / 2;
+}
+
 function restore(fields) {
   const draft = new URLSearchParams(fields);
   const values = Object.fromEntries(fields.map(([name]) => [name, draft.getAll(name)]));
@@ -61,18 +66,20 @@ function begin() {
     if (previous) byId("spoken").textContent = `${byId("last")?.textContent ?? ""} Next: ${desk.querySelector("h1").textContent}`;
     scrollTo(0, 0);
   }
+  desk.querySelectorAll(".formatted:has(mark)").forEach(scrollToQuote);
   // Keys act on the current passage, so it must be in sight, unless that would hide the question.
   const question = desk.querySelector("h1");
   const isPinned = getComputedStyle(question).position === "sticky";
   document.documentElement.style.scrollPaddingTop = `${(isPinned ? question.offsetHeight : 0) + 8}px`;
   goTo(byId(`passage-${stayOn}`) ?? undecided()[0] ?? items()[0], { scroll: isPinned || !isNewCase });
+  desk.querySelector("[aria-invalid]")?.focus();
   byId("problem")?.scrollIntoView({ block: "nearest" });
   byId(desk.dataset.dialog)?.showModal();
   const seconds = byId("deadline")?.dataset.seconds;
   deadline = seconds && performance.now() + seconds * 1000;
   showTimeLeft();
   nameModifier();
-  if (isWorkable()) holdLease(desk, movedOn);
+  if (isWorkable() && desk.dataset.leaseUrl) holdLease(desk, movedOn);
   if (!("draft" in desk.dataset) && loadDraft(desk)) restore(loadDraft(desk));
   else if (isWorkable()) saveDraft(desk);
 }
@@ -87,7 +94,7 @@ document.addEventListener("input", ({ target }) => {
   if (!target.name || !desk.contains(target) || !isWorkable()) return;
   saveDraft(desk);
   if (!target.matches("[type=radio], [type=checkbox]")) return;
-  preview();
+  if (desk.dataset.previewUrl) preview();
   // After a verdict by key, the next passage that the judge was unsure of is the one to read.
   if (target.type === "radio" && target.value && document.activeElement !== target && currentItem()?.matches("[data-uncertain]")) {
     goTo(undecided().find((item) => Number(item.dataset.number) > currentItem().dataset.number) ?? undecided()[0]);
@@ -99,7 +106,7 @@ document.addEventListener("click", ({ target }) => {
   if (why) why.value ||= desk.elements.note?.value ?? "";
   const passage = target.closest("[data-key=q]")?.closest("[data-item]");
   if (passage) {
-    const text = passage.querySelector(".passage-text");
+    const text = [...passage.querySelectorAll(".passage-text")].find((form) => form.checkVisibility());
     const selection = getSelection();
     desk.elements.selected.value = text.contains(selection.anchorNode) && text.contains(selection.focusNode) ? selection.toString() : "";
   }
@@ -114,7 +121,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
   if (!desk.isConnected || !desk.hasAttribute("aria-busy") || xhr.getResponseHeader("HX-Redirect")) return;
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/html") && [200, 409, 422].includes(xhr.status)) return;
   desk.removeAttribute("aria-busy");
-  if (isWorkable()) holdLease(desk, movedOn);
+  if (isWorkable() && desk.dataset.leaseUrl) holdLease(desk, movedOn);
 });
 document.addEventListener("htmx:afterSettle", () => byId("desk") !== desk && begin());
 document.addEventListener("stopfirst:recorded", ({ detail }) => forgetDraft(desk.dataset.person, detail.case));

@@ -159,11 +159,11 @@ def test_keys_follow_azerty_and_rest_while_loading(open_page, submit, operator):
     strike("a", "KeyQ")
     expect(page.locator("#passage-2").get_by_label("Accept")).to_be_checked()
     strike("z", "KeyW")
-    expect(page.locator("#passage-2").get_by_label("As is")).to_be_checked()
+    expect(page.locator("#passage-2").get_by_label("No change")).to_be_checked()
     strike("?", "KeyM", modifiers=8)
     expect(page.locator("#keys")).to_be_visible()
     press(page, "a", "Escape")
-    expect(page.locator("#passage-2").get_by_label("As is")).to_be_checked()
+    expect(page.locator("#passage-2").get_by_label("No change")).to_be_checked()
 
     press(page, "a", "Enter", "r", "Enter", "d")
     expect(page.locator("#passage-2").get_by_label("Accept")).to_be_checked()
@@ -171,7 +171,7 @@ def test_keys_follow_azerty_and_rest_while_loading(open_page, submit, operator):
     await_submit(page, held).continue_()
     showing(page, following)
     strike("a", "KeyQ", autoRepeat=True)
-    expect(page.locator("#passage-1").get_by_label("As is")).to_be_checked()
+    expect(page.locator("#passage-1").get_by_label("No change")).to_be_checked()
 
 
 def test_a_draft_survives_a_reload_and_an_expired_sign_in(open_page, submit, operator):
@@ -209,7 +209,7 @@ def test_a_submit_that_cannot_reach_the_server_can_be_sent_again(open_page, subm
     page, held = open_holding_submits(open_page, operator, case)
     press(page, "a", "Enter")
     await_submit(page, held).abort()
-    expect(page.locator("#toasts")).to_contain_text("can't be reached")
+    expect(page.locator("#toasts")).to_contain_text("Not sent")
     showing(page, case)
     press(page, "Enter")
     await_submit(page, held).continue_()

@@ -9,8 +9,8 @@ from reviews.lifecycle.observe import add_evidence
 from reviews.models import AdminAction
 from reviews.models.queue import Skip
 from reviews.queue import claims
-from reviews.queue.listing import Selection
 from reviews.queue.next_case import claim_next, open_next, why_nothing_is_next
+from reviews.queue.selection import Selection
 from tests.support.fixtures import make_application, make_person, use_policy
 from tests.support.judge import POINTS, UNSURE, VAGUE
 from tests.support.queue import events, fresh, review

@@ -10,11 +10,7 @@ from reviews.queue.claims import claim_case
 from reviews.queue.pace import count_missed
 from tests.support.fixtures import make_application, make_person, signed_in, use_policy
 from tests.support.judge import ANSWERS, POINTS, UNSURE
-from tests.support.queue import events, fresh, page_of, review
-
-
-def listed(person, query=""):
-    return [row["question"] for row in signed_in(person).get(f"/queue/?{query}").context["rows"]]
+from tests.support.queue import events, fresh, listed, page_of, review
 
 
 def test_lanes_views_filters_and_search(submit, operator, admin):
@@ -34,6 +30,7 @@ def test_lanes_views_filters_and_search(submit, operator, admin):
         "route=boundary_risk": ["Été 100%"],
         "confidence=low": ["Mine", "Theirs"],
         "intent=payroll": ["Mine"],
+        "intent=roll": [],
         "q=ÉTÉ": ["Été 100%"],
         "q=%25": ["Été 100%"],
         "q=hr-77": ["Été 100%"],
@@ -42,7 +39,7 @@ def test_lanes_views_filters_and_search(submit, operator, admin):
     }
     assert {query: listed(operator, query) for query in expected} == expected
     context = signed_in(operator).get("/queue/").context
-    assert [tab[2] for tab in context["lanes"] + context["views"]] == [3, 2, 1, 3, 1, 1, 1]
+    assert [tab.count for tab in context["lanes"] + context["views"]] == [3, 2, 1, 3, 1, 1, 1]
     assert [row["holder"] for row in context["rows"]] == ["", "You", "admin"]
     assert signed_in(operator).get("/queue/?lane=SIDE").status_code == 422
 
@@ -74,7 +71,7 @@ def test_an_empty_queue_says_who_has_the_rest(submit, operator, admin):
     claim_case(case=submit(UNSURE), person=admin)
     assert "1 case is still held, and colleagues have 1 of them" in client.get("/queue/?view=unclaimed").text
     assert "colleagues have 1" in client.post("/queue/next/", follow=True).text
-    assert "The other lane has 1" in client.get("/queue/?lane=HOLD").text
+    assert "The other tab has 1" in client.get("/queue/?lane=HOLD").text
     assert "No held case matches" in client.get("/queue/?q=zebra").text
 
 
@@ -117,7 +114,7 @@ def test_the_queue_shows_whether_the_team_keeps_up(submit, operator):
     assert codes[2:] == ["REVIEW.LOW_CONFIDENCE", "STOP.REVIEW_CAPACITY"]
     page = signed_in(operator).get("/queue/")
     pace = page.context["pace"]
-    assert (pace.hours, pace.arrived, pace.cleared, pace.expired) == (2, 5, 2, 1)
+    assert (page.context["pace_window"], pace.arrived, pace.cleared, pace.expired) == ("2 hours", 5, 2, 1)
     assert "2 will expire unread" in page.text
     assert "Full at 3" in page.text
 
@@ -133,8 +130,20 @@ def test_a_bulk_action_asks_first_and_gives_a_result_for_each_case(submit, opera
     assert events(free, event) == []
     done = client.post("/queue/bulk/", data | {"confirmed": "yes"})
     refusals = [result.refusal[:19] for result in done.context["results"]]
-    assert refusals == ["", "The case is STOPPED", "There is no such ca"]
+    assert refusals == ["", "Already stopped.", "There is no such ca"]
     assert len(events(free, event)) == 1
+
+
+def test_a_bulk_close_warns_of_a_colleagues_open_case_and_a_reload_says_already_closed(
+    submit, operator, admin
+):
+    case, client = claim_case(case=submit(UNSURE), person=operator), signed_in(admin)
+    data = {"action": "close", "case": case.trace_id, "note": "Test traffic"}
+    assert "A colleague has 1 of these open" in client.post("/queue/bulk/", data).text
+    blank = client.post("/queue/bulk/", data | {"confirmed": "yes", "note": ""})
+    assert 'id="note-error" role="alert">Reason must not be blank' in blank.text
+    first, again = (client.post("/queue/bulk/", data | {"confirmed": "yes"}) for _ in range(2))
+    assert [page.context["results"][0].refusal for page in (first, again)] == ["", "Already closed."]
 
 
 @pytest.mark.parametrize(

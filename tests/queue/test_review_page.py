@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews import clock
-from reviews.lifecycle.close import decline_case
+from reviews.lifecycle.close import close_case, decline_case
 from reviews.lifecycle.observe import add_evidence
 from reviews.queue.cards import fold_around
 from reviews.queue.claims import claim_case
-from tests.support.fixtures import signed_in, use_policy
+from tests.support.fixtures import Api, signed_in, use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE, VAGUE, ScriptedJudge
 from tests.support.queue import act, events, form_data, fresh, page_of, preview, review
 
@@ -231,6 +231,53 @@ def test_a_typed_note_goes_to_the_colleague(submit, operator, admin, action, fie
         claim_case(case=case, person=operator)
     act(operator, case, action, note=NOTE, **fields)
     assert [item.note for item in signed_in(admin).get(page_of(case)).context["activity"]] == [NOTE]
+
+
+def _allow_then_close(case, admin):
+    close_case(case=review(case, admin, verdicts=ACCEPT), person=admin, note="Wrong")
+
+
+@pytest.mark.parametrize(
+    ("end", "status", "sentence"),
+    [
+        (lambda case, admin: None, "Expired", "its deadline passed"),
+        (lambda case, admin: decline_case(case=case, person=admin, note="No"), "Declined", "admin declined"),
+        (lambda case, admin: review(case, admin, verdicts={"E1": "REJECT"}), "Stopped", "admin settled"),
+        (_allow_then_close, "Closed", "admin closed this case after it was allowed"),
+    ],
+)
+def test_the_headline_says_how_a_case_ended_and_who_decided(submit, operator, admin, end, status, sentence):
+    case = submit(UNSURE)
+    end(case, admin)
+    with clock.fixed_at(case.expires_at):
+        page = signed_in(operator).get(page_of(case))
+    headline = page.text.partition('class="held-because"')[2].partition("</p>")[0]
+    assert f">{status}<" in headline
+    assert sentence in headline
+    assert "badge" not in headline
+
+
+def test_an_overlong_second_passage_is_named_by_its_label(submit, operator):
+    case = submit(POINTS)
+    added = act(operator, case, "add", text="First", source="a.pdf").context["added"]
+    reply = act(operator, case, "add", added=added, text="x" * 50_001, source="b.pdf")
+    assert 'id="text-error" role="alert">Text ' in reply.text
+    assert "evidence[" not in reply.text
+
+
+def test_markup_is_readable_and_a_quote_can_be_picked_from_it(submit, operator):
+    case = submit("| Leave | Days |\n|---|---|\n| Parental | **90** |\n\n[unsure]")
+    reply = act(operator, case, "quote:1", selected="Parental\t90")
+    assert json.loads(reply.context["quotes"]) == {"E1": "Parental | **90"}
+    assert "<td><mark>Parental</mark></td>" in reply.text
+    assert 'class="show-raw"' in reply.text
+
+
+def test_the_chat_so_far_is_shown_and_handed_out(submit, operator):
+    history = [{"role": "user", "content": "Is <b>leave</b> paid?"}, {"role": "assistant", "content": "Yes."}]
+    case = submit(UNSURE, user_query="For how long?", history=history)
+    assert "Is &lt;b&gt;leave&lt;/b&gt; paid?" in signed_in(operator).get(page_of(case)).text
+    assert Api(operator).post("/queue/next").json()["history"] == history
 
 
 def test_an_operator_cannot_close(submit, operator):

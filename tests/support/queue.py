@@ -5,7 +5,30 @@ import json
 from reviews.ledger.record import load_record
 from reviews.lifecycle.observe import review_case
 from reviews.models import Case
-from tests.support.fixtures import signed_in
+from reviews.queue.members import set_queues
+from tests.support.fixtures import ACTOR, make_person, signed_in
+
+REUSE = '[precedents]\nreuse = "same"\n'
+QUEUES = """
+[[queues]]
+name = "people"
+when = [{ field = "intent_hint", equals = "people" }]
+private = true
+[[queues]]
+name = "it"
+when = [{ field = "intent_hint", equals = "it" }]
+escalate_after = "2h"
+"""
+
+
+def make_member(name, role, *queues):
+    person = make_person(name, role)
+    set_queues(person=person, queues=queues, actor=ACTOR)
+    return person
+
+
+def listed(person, query=""):
+    return [row["question"] for row in signed_in(person).get(f"/queue/?{query}").context["rows"]]
 
 
 def fresh(case):

@@ -18,7 +18,7 @@ ADMINS = {"admin", "limited admin"}
 FULL_ADMIN = {"admin"}
 CASE = "<uuid:trace_id>"
 REVIEW_ACTIONS = (
-    *("submit", "ask", "decline", "comment", "skip", "release", "hand", "redraw", "add"),
+    *("submit", "ask", "decline", "comment", "skip", "release", "hand", "move", "redraw", "add"),
     *("remove/<int:number>", "quote/<int:number>", "unquote/<int:number>"),
 )
 
@@ -26,7 +26,7 @@ PAGES = [
     (ANYBODY, "GET", "healthz readyz sign-in/"),
     (ANYBODY, "POST", "sign-out/"),
     ({"analyst", "admin"}, "GET", "metrics"),
-    (SIGNED_IN, "GET", f"/ account/ cases/ cases/count/ cases/{CASE}/ cases/{CASE}/events/"),
+    (SIGNED_IN, "GET", f"/ account/ team/ cases/ cases/count/ cases/{CASE}/ cases/{CASE}/events/"),
     (SIGNED_IN, "GET", f"cases/{CASE}/events/<int:seq>/"),
     (REVIEWERS, "GET POST", f"submit/ queue/{CASE}/ imports/ imports/<uuid:upload_id>/"),
     (REVIEWERS, "GET POST", "spot-checks/ spot-checks/<uuid:check_id>/"),
@@ -78,6 +78,7 @@ API = [
         "POST",
         "queue/next queue/<trace_id>/observations queue/<trace_id>/decline queue/<trace_id>/release",
     ),
+    (REVIEWERS, "POST", "queue/<trace_id>/move queue/<trace_id>/findings"),
     (ADMINS, "POST", "queue/<trace_id>/close"),
 ]
 

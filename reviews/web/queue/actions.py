@@ -17,8 +17,8 @@ from reviews.ledger.record import Record, load_record
 from reviews.models import Case
 from reviews.queue.activity import latest_change, why_blocked
 from reviews.queue.finish import Unfinished
-from reviews.queue.listing import Selection
 from reviews.queue.next_case import open_next, why_nothing_is_next
+from reviews.queue.selection import Selection
 from reviews.web.pages import PageRequest, View, go_to, page, wants_fragment
 from reviews.web.queue.form import ReviewForm
 from reviews.web.queue.remarks import Remarks, remarks_on

@@ -13,6 +13,7 @@ from reviews.queue.activity import why_blocked
 from reviews.queue.cards import next_sentence
 from reviews.queue.draft_result import result_of
 from reviews.web.pages import PageRequest, View
+from reviews.web.passage_text import source_of_selection
 from reviews.web.queue.actions import case_action, show_as_it_is_now
 from reviews.web.queue.form import ReviewForm
 from reviews.web.queue.remarks import Remarks
@@ -39,7 +40,7 @@ def _draft_edit(dialog: str = "") -> Callable[[Callable[..., Edited]], View]:
 
 
 def _passage(record: Record, form: ReviewForm, number: int) -> PassageVerdict:
-    passages = result_of(record, form.findings()).untouched.verdicts
+    passages = result_of(record, form.review()).untouched.verdicts
     if not 0 < number <= len(passages):
         raise InvalidInput("action", "names no passage")
     return passages[number - 1]
@@ -65,10 +66,9 @@ def remove_passage(request: PageRequest, record: Record, form: ReviewForm, numbe
 @_draft_edit()
 def move_quote(request: PageRequest, record: Record, form: ReviewForm, number: int = 0) -> Edited:
     passage = _passage(record, form, number)
-    form = form.with_quote(
-        passage.evidence_id, request.POST.get("selected", "").strip() or next_sentence(passage)
-    )
-    result_of(record, form.findings())  # refuses words that are not in the passage
+    selected = source_of_selection(passage.passage.text, request.POST.get("selected", "").strip())
+    form = form.with_quote(passage.evidence_id, selected or next_sentence(passage))
+    result_of(record, form.review())  # refuses words that are not in the passage
     return form, number
 
 

@@ -1,7 +1,7 @@
 """A reader's unsent work on a case, as the review page's form carries it."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +16,8 @@ _TEXTS = (
     "decline_note",
     "close_note",
     "hand_note",
+    "move_note",
+    "reply",
     "comment",
     "wanted",
     "text",
@@ -41,6 +43,19 @@ def _read_verdict(value: str) -> tuple[str, str]:
     raise _damaged("verdict")
 
 
+def _read_same_as(value: str) -> dict[str, tuple[int, str]]:
+    given, read = load_json(value, "same_as"), {}
+    if not isinstance(given, dict):
+        raise _damaged("form")
+    for evidence_id, finding in given.items():
+        match finding:
+            case [int(precedent), str(verdict)]:
+                read[evidence_id] = precedent, verdict
+            case _:
+                raise _damaged("form")
+    return read
+
+
 def verdict_value(evidence_id: str, verdict: str) -> str:
     """An id may hold any character, and forms rewrite line breaks, so it travels as JSON."""
     return json.dumps([evidence_id, verdict])
@@ -54,6 +69,10 @@ class ReviewForm:
     settle: tuple[str, ...] = ()
     added: tuple[dict[str, Any], ...] = ()
     texts: dict[str, str] = field(default_factory=dict)
+    # For a passage: the precedent whose question this one repeats, and the verdict that came with it.
+    same_as: dict[str, tuple[int, str]] = field(default_factory=dict)
+    keep_evidence: bool = False
+    this_case_only: bool = False
 
     @classmethod
     def parse(cls, posted: QueryDict) -> "ReviewForm":
@@ -69,29 +88,49 @@ class ReviewForm:
             settle=tuple(posted.getlist("settle")),
             added=tuple(read_mapping(item, "added", _ADDED_FIELDS) for item in added),
             texts={name: clean_text(posted.get(name, "")).replace("\r\n", "\n") for name in _TEXTS},
+            same_as=_read_same_as(posted.get("same_as") or "{}"),
+            keep_evidence=bool(posted.get("keep_evidence")),
+            this_case_only=bool(posted.get("this_case_only")),
         )
 
     def findings(self) -> dict[str, Any]:
-        """As the API takes them."""
-        stated = {"verdicts": self.verdicts, "quotes": self.quotes, "settle": self.settle}
-        return {"cycle": self.cycle, "evidence": self.added, **stated}
+        """As the API takes them on a case that is not held."""
+        return {
+            "verdicts": self.verdicts,
+            "quotes": self.quotes,
+            "evidence": self.added,
+            "keep_evidence": self.keep_evidence,
+            "same_as": [
+                pk for name, (pk, verdict) in self.same_as.items() if self.verdicts.get(name) == verdict
+            ],
+        }
 
-    def observation(self) -> dict[str, Any]:
-        return self.findings() | {"note": self.texts["note"]}
+    def review(self) -> dict[str, Any]:
+        """As the API takes an observation."""
+        return self.findings() | {
+            "cycle": self.cycle,
+            "settle": self.settle,
+            "remember": not self.this_case_only,
+        }
 
     def joined(self, *names: str) -> str:
         """What was typed in these fields, each different text once."""
         return _join(self.texts.get(name, "") for name in names)
 
-    def as_unsent_text(self, *, but: Collection[str] = ()) -> "ReviewForm":
-        """For a case that can no longer be worked on: everything that was typed, in one field to copy."""
-        passages = [str(item.get(key) or "") for item in self.added for key in ("text", "source")]
-        passages += [
+    def without_passages(self) -> "ReviewForm":
+        """For added passages that can no longer be used: their words stay, in a field to copy from."""
+        words = [str(item.get(key) or "") for item in self.added for key in ("text", "source")]
+        words += [
             json.dumps(item["metadata"], ensure_ascii=False) for item in self.added if item.get("metadata")
         ]
-        typed = [self.texts.get(name, "") for name in _TEXTS if name not in but]
-        kept = {name: self.texts.get(name, "") for name in but}
-        return ReviewForm(self.cycle, texts=kept | {"unsent": _join(typed + passages)})
+        return ReviewForm(self.cycle, texts=self.texts | {"unsent": _join([self.joined("unsent"), *words])})
+
+    def as_unsent_text(self, *, still_editing: str = "") -> "ReviewForm":
+        """For a case that can no longer be worked on: everything that was typed, in one field to copy."""
+        typed = self.without_passages().joined(*_TEXTS)
+        return ReviewForm(
+            self.cycle, texts={still_editing: self.texts.get(still_editing, ""), "unsent": typed}
+        )
 
     def with_texts(self, **texts: str) -> "ReviewForm":
         return replace(self, texts=self.texts | texts)
@@ -99,7 +138,7 @@ class ReviewForm:
     def at_cycle(self, cycle: int) -> "ReviewForm":
         """For a case that has changed: what was typed stays, and the findings must be made again."""
         unnamed = tuple({k: v for k, v in item.items() if k != "evidence_id"} for item in self.added)
-        return ReviewForm(cycle, added=unnamed, texts=self.texts)
+        return replace(self, cycle=cycle, added=unnamed, verdicts={}, quotes={}, settle=(), same_as={})
 
     def with_typed_passage(self, request: Request) -> "ReviewForm":
         passage: dict[str, Any] = {

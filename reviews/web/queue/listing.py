@@ -1,93 +1,130 @@
 """The queue page, and the part of it that refreshes."""
 
-from datetime import datetime, timedelta
-from math import ceil
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from gate.policy import Policy
 from gate.policy.reasons import judgment_of, label_of
 from gate.request import ROUTE_REASONS
-from reviews import clock
 from reviews.access import REVIEWERS, visible_applications
-from reviews.models import Person
-from reviews.policies.versions import active_version
 from reviews.queue import listing
-from reviews.queue.listing import Selection
-from reviews.queue.pace import pace_for
+from reviews.queue.listing import Counts, QueuePage
+from reviews.queue.pace import WEEK, pace_by_queue, pace_window, total_pace
+from reviews.queue.scope import Scope
+from reviews.queue.selection import ALL_QUEUES, CONFIDENCE_LEVELS, LANES, VIEWS, Selection
 from reviews.web.pages import PageRequest, page, wants_fragment
 from reviews.web.tags import time_left
 
 
-def _row(row: dict[str, Any], person: Person, now: datetime) -> dict[str, Any]:
-    is_leased = row["claim_expires_at"] and row["claim_expires_at"] > now
-    is_mine = is_leased and row["claimed_by_id"] == person.pk
-    left = row["expires_at"] - now if row["expires_at"] else timedelta.max
+@dataclass(frozen=True)
+class Tab:
+    label: str
+    query: str
+    count: int
+    is_current: bool
+    key: str
+
+
+def _tab(counts: Counts, selection: Selection, label: str, key: str, **choice: str) -> Tab:
+    is_current = choice.items() <= vars(selection).items()
+    return Tab(label, selection.query(**choice), counts.of(selection, **choice), is_current, key)
+
+
+def _tabs(counts: Counts, selection: Selection) -> dict[str, list[Tab]]:
+    lanes = [_tab(counts, selection, LANES[x], key, lane=x) for key, x in zip("brh", LANES, strict=True)]
+    *views, escalated = (
+        _tab(counts, selection, VIEWS[x], key, view=x) for key, x in zip("viues", VIEWS, strict=True)
+    )
+    queues = {"": "My queues", ALL_QUEUES: "All queues"} if counts.scope.own else {"": "All queues"}
+    queues = queues | {name: name for name in counts.queues} if len(counts.queues) > 1 else {}
+    return {
+        "lanes": lanes,
+        "views": [*views, escalated] if escalated.count or escalated.is_current else views,
+        "queues": [_tab(counts, selection, label, "", queue=name) for name, label in queues.items()],
+    }
+
+
+def _row(row: dict[str, Any], scope: Scope, selection: Selection, queue_url: str) -> dict[str, Any]:
+    left = row["expires_at"] - scope.now if row["expires_at"] else timedelta.max
+    group = {"copies": row["question_key"], "queue": row["queue"], "application": row["application__name"]}
+    needs_admin = bool(row["second_reader_id"])
     return {
         "id": str(row["trace_id"]),
         "url": reverse("review", args=[row["trace_id"]]),
         "question": row["question"] or "[erased]",
         "application": row["application__name"],
+        "queue": row["queue"],
         "intent": row["intent_hint"],
         "code": row["reason_code"],
-        "reason": "Readers differ: needs an admin"
-        if row["second_reader_id"]
-        else label_of(row["reason_code"]),
+        "reason": "Reviewers differ: needs an admin" if needs_admin else label_of(row["reason_code"]),
         "left": time_left(row["expires_at"]),
         "is_urgent": left <= listing.EXPIRING_SOON,
-        "holder": "You" if is_mine else row["claimed_by__username"] if is_leased else "",
+        "is_escalated": bool(row["escalated_at"]),
+        "holder": "You" if row["holder"] == scope.person.username else row["holder"],
+        "copies": row["copies"],
+        "copies_url": queue_url + selection.query(**group) if row["copies"] > 1 else "",
     }
 
 
-def _filter_choices(person: Person, policy: Policy, selection: Selection) -> dict[str, Any]:
-    codes = [code for code in policy.reasons if judgment_of(code) == "HOLD"]
+def _pace(scope: Scope, selection: Selection) -> dict[str, Any]:
+    paces, window = pace_by_queue(scope), pace_window(scope.policy)
+    hours = round(window / timedelta(hours=1))
+    # The cap counts every held case, so it is shown only to someone who sees them all.
+    sees_all = not (scope.person.is_limited or scope.hidden)
+    return {
+        "pace": total_pace(paces, listing.chosen_queues(scope, selection.queue)),
+        "pace_window": "7 days" if window == WEEK else f"{hours} hours" if hours > 1 else "hour",
+        "max_open": scope.policy.review.max_open if sees_all else None,
+        "open_cases": total_pace(paces).held,
+    }
+
+
+def _filter_choices(scope: Scope, selection: Selection) -> dict[str, Any]:
+    codes = [code for code in scope.policy.reasons if judgment_of(code) == "HOLD"]
     # A case may be held under a rule that the active policy no longer has.
     codes += [selection.reason] if selection.reason and selection.reason not in codes else []
     return {
         "reasons": codes,
         "routes": ROUTE_REASONS,
-        "confidence_levels": listing.CONFIDENCE_LEVELS,
-        "applications": visible_applications(person).values_list("name", flat=True),
+        "confidence_levels": CONFIDENCE_LEVELS,
+        "applications": visible_applications(scope.person).values_list("name", flat=True),
     }
 
 
 @page(REVIEWERS)
 def queue(request: PageRequest) -> HttpResponse:
-    person, now, policy = request.user, clock.now(), active_version().policy
-    selection = Selection.parse(request.GET)
-    counts = listing.count_cases(person, selection, now)
-    total = counts.of(selection.lane, selection.view)
-    pages, asked = max(ceil(total / listing.PAGE_SIZE), 1), request.GET.get("page", "")[:9]
-    number = min(max(int(asked), 1), pages) if asked.isdecimal() else 1
-    found = listing.queue_rows(person, selection, now, number) if total or not selection.q else []
-    rows = [_row(row, person, now) for row in found]
-    first = (number - 1) * listing.PAGE_SIZE
+    scope, selection, queue_url = Scope.of(request.user), Selection.parse(request.GET), reverse("queue")
+    counts, asked = listing.count_cases(scope, selection), request.GET.get("page", "")[:6]
+    total, held = counts.of(selection), counts.of(selection, view="")
+    number = max(int(asked), 1) if asked.isdecimal() else 1
+    shown = (
+        listing.queue_page(scope, selection, number) if total or not selection.q else QueuePage(1, [], False)
+    )
+    rows = [_row(row, scope, selection, queue_url) for row in shown.rows]
+    tabs, in_both_lanes = _tabs(counts, selection), counts.of(selection, view="", lane="")
     context = {
+        **tabs,
+        **_pace(scope, selection),
         "selection": selection,
+        "queue_url": queue_url,
         "query": selection.query(),
-        "unfiltered": Selection(selection.lane, selection.view).query(),
-        "lanes": [
-            (label, selection.query(lane=lane), counts.of(lane, selection.view), lane == selection.lane, key)
-            for key, (lane, label) in zip("brh", listing.LANES.items(), strict=True)
-        ],
-        "views": [
-            (label, selection.query(view=view), counts.of(selection.lane, view), view == selection.view, key)
-            for key, (view, label) in zip("viue", listing.VIEWS.items(), strict=True)
-        ],
         "rows": rows,
+        "names_queues": bool(tabs["queues"]) and len(listing.chosen_queues(scope, selection.queue)) != 1,
+        "is_grouped": listing.shows_one_row_per_question(scope, selection),
         "intents": sorted({row["intent"] for row in rows} - {""}),
         "total": total,
-        "shown": (first + 1, first + len(rows)),
-        "earlier": selection.query(page=number - 1) if number > 1 else "",
-        "later": selection.query(page=number + 1) if number < pages else "",
-        "held": counts.of(selection.lane, ""),
-        "in_other_lane": counts.of("", "") - counts.of(selection.lane, ""),
-        "with_others": counts.with_others(selection.lane),
-        "pace": pace_for(person, policy, now),
+        "shown": shown,
+        "earlier": selection.query(page=shown.number - 1) if shown.number > 1 else "",
+        "later": selection.query(page=shown.number + 1) if shown.has_more else "",
+        "held": held,
+        "in_other_lane": in_both_lanes - held,
+        "in_other_queues": counts.of(selection, view="", lane="", queue=ALL_QUEUES) - in_both_lanes,
+        "with_others": counts.with_others(selection),
     }
     if wants_fragment(request):
         return render(request, "queue/list.html#refreshed", context)
-    return render(request, "queue/list.html", context | _filter_choices(person, policy, selection))
+    return render(request, "queue/list.html", context | _filter_choices(scope, selection))

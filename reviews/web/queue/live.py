@@ -29,15 +29,13 @@ def _case_changed(case: Case, person: Person, refusal: Refused) -> JsonResponse:
 @page(REVIEWERS, "POST")
 def preview(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
     case = case_for_person(request.user, trace_id)
-    findings = ReviewForm.parse(request.POST).findings()
+    findings = ReviewForm.parse(request.POST).review()
     try:
         result = DraftResult(draft_review(case=case, person=request.user, data=findings))
     except Refused as refusal:
         return _case_changed(case, request.user, refusal)
-    parts = {
-        part: render_to_string(f"queue/outcome.html#{part}", outcome_context(result))
-        for part in ("outcome", "gist")
-    }
+    context = outcome_context(result, request.user)
+    parts = {part: render_to_string(f"queue/outcome.html#{part}", context) for part in ("outcome", "gist")}
     doubts = {doubt.code: doubt.detail for doubt in result.doubts if doubt.found}
     return JsonResponse({"parts": parts, "doubts": doubts})
 

@@ -33,5 +33,7 @@ def remarks_on(error: InvalidInput, dialog: str, *, is_unfinished: bool = False)
         if part in _FIELDS[dialog]:
             name, label = _FIELDS[dialog][part]
             return Remarks(f"{label} {error.problem}.", dialog, name)
+    if error.field == "note":  # the page's own note, which a dialog's action sends along
+        return remarks_on(error, "")
     subject = "quote" if error.field.startswith("quotes.") else error.field
     return Remarks(f"The {subject} {error.problem.rstrip('.')}.", dialog, is_unfinished=is_unfinished)

@@ -8,15 +8,16 @@ from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
 from gate.fields import read_choice, read_text
-from gate.request.observation import MAX_NOTE_CHARS
+from gate.request import MAX_NOTE_CHARS
 from gate.text.phrases import excerpt
 from reviews.access import ADMINS, REVIEWERS, case_for_person
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.comment import add_comment
+from reviews.lifecycle.move import move_case
 from reviews.models import Case
 from reviews.queue import claims
 from reviews.queue.finish import submit_close, submit_decline, submit_review
-from reviews.queue.listing import Selection
+from reviews.queue.selection import Selection
 from reviews.web.pages import PageRequest, View, go_to, page
 from reviews.web.queue import draft
 from reviews.web.queue.actions import (
@@ -54,20 +55,22 @@ def start(request: PageRequest) -> HttpResponseBase:
 @case_action()
 def submit(request: PageRequest, case: Case, form: ReviewForm, leave_held: bool = False) -> HttpResponseBase:
     leave_held = leave_held or "leave_held" in request.POST
-    record = submit_review(case=case, person=request.user, data=form.observation(), leave_held=leave_held)
+    data = form.review() | {"note": form.texts["note"]}
+    record = submit_review(case=case, person=request.user, data=data, leave_held=leave_held)
     return _finished(request, record)
 
 
 @case_action("ask")
 def ask(request: PageRequest, case: Case, form: ReviewForm) -> HttpResponseBase:
     wanted = read_text(form.texts["wanted"], "request_evidence", MAX_NOTE_CHARS, blank=False)
-    data = form.observation() | {"request_evidence": wanted}
+    data = form.review() | {"note": form.texts["note"], "request_evidence": wanted}
     return _finished(request, submit_review(case=case, person=request.user, data=data))
 
 
 @case_action("decline")
 def decline(request: PageRequest, case: Case, form: ReviewForm) -> HttpResponseBase:
-    return _finished(request, submit_decline(case=case, person=request.user, note=form.texts["decline_note"]))
+    note, reply = form.texts["decline_note"], form.texts["reply"]
+    return _finished(request, submit_decline(case=case, person=request.user, note=note, reply=reply))
 
 
 @case_action("close", ADMINS)
@@ -101,6 +104,14 @@ def hand_over(request: PageRequest, case: Case, form: ReviewForm) -> HttpRespons
     if to == request.user.username:
         return _notes_sent(go_to(request, review_url(case, Selection.parse(request.GET))), case)
     return _notes_sent(show_next_case(request, f"Handed to {to}."), case)
+
+
+@case_action("move")
+def move(request: PageRequest, case: Case, form: ReviewForm) -> HttpResponseBase:
+    queue = request.POST.get("to_queue", "")
+    move_case(case=case, person=request.user, queue=queue, note=form.joined("note", "move_note"))
+    claims.skip_case(case=case, person=request.user)
+    return _notes_sent(show_next_case(request, f"Moved to {queue}."), case)
 
 
 # Earlier pages post every action to the page's own address, and name it in the field `action`.

@@ -1,6 +1,5 @@
 """Draws the review page, whole or as the part that htmx swaps."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -8,23 +7,26 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from gate.decision.events import EventName
 from gate.errors import InvalidInput
 from gate.policy.reasons import SECOND_REVIEW
 from reviews import clock
-from reviews.ledger.record import Entry, Record
+from reviews.ledger.record import Record
 from reviews.lifecycle.guards import holder_id
-from reviews.models import Case
-from reviews.queue.activity import is_held, recent_activity, why_blocked
-from reviews.queue.cards import Card, passage_cards
+from reviews.models import Case, Person
+from reviews.queue.activity import how_it_ended, is_held, recent_activity, why_blocked
 from reviews.queue.claims import possible_readers
 from reviews.queue.draft_result import DraftResult, result_of, visible_readings
-from reviews.queue.listing import Selection
 from reviews.queue.next_case import count_waiting
+from reviews.queue.scope import Scope
+from reviews.queue.selection import Selection
 from reviews.web.pages import PageRequest, wants_fragment
-from reviews.web.queue.form import ReviewForm, verdict_value
+from reviews.web.queue.form import ReviewForm
+from reviews.web.queue.passages import passages_context
 from reviews.web.queue.remarks import Remarks
 
 _MOST_COUNTED = 1000
+_TEMPLATE = "queue/desk.html"
 
 
 def review_url(case: Case, selection: Selection) -> str:
@@ -32,37 +34,44 @@ def review_url(case: Case, selection: Selection) -> str:
 
 
 def _usable_draft(record: Record, form: ReviewForm) -> tuple[DraftResult, ReviewForm, str]:
-    """A draft can go bad while it waits, as when a permission expires. Keep all of it that still works."""
+    """A draft can become invalid, as when a permission expires. Keep all of it that still works."""
     problem = ""
     for attempt in (form, form.at_cycle(form.cycle)):
         try:
-            return result_of(record, attempt.findings()), attempt, problem
+            return result_of(record, attempt.review()), attempt, problem
         except InvalidInput as error:
             problem = problem or f"Part of your draft no longer applies: {error}."
-    return result_of(record, {"cycle": form.cycle}), ReviewForm(form.cycle, texts=form.texts), problem
+    return result_of(record, {"cycle": form.cycle}), form.without_passages(), problem
 
 
-def _passage(card: Card, form: ReviewForm, stored: int, readings: list[Entry]) -> dict[str, Any]:
-    evidence_id = card.item.evidence_id
-    return {
-        "card": card,
-        "chosen": form.verdicts.get(evidence_id, ""),
-        "accept": verdict_value(evidence_id, "ACCEPT"),
-        "reject": verdict_value(evidence_id, "REJECT"),
-        "is_added": card.number > stored,
-        "is_requoted": evidence_id in form.quotes,
-        "readings": [(e.actor, e.data["findings"]["verdicts"].get(evidence_id)) for e in readings],
-    }
+def _why_held(record: Record) -> dict[str, Any]:
+    """A second reader is shown the doubt that the first was asked about, and not what they found."""
+    return [entry for entry in record.judgments if entry.data["reason_code"] != SECOND_REVIEW][-1].words
 
 
-def _doubt_before_readings(record: Record) -> str:
-    """A second reader needs to know why the first was asked, which says nothing of what they found."""
-    doubts = [entry for entry in record.judgments if entry.data["reason_code"] != SECOND_REVIEW]
-    return str(doubts[-1].words["rationale"])
-
-
-def outcome_context(result: DraftResult) -> dict[str, Any]:
+def outcome_context(result: DraftResult, person: Person) -> dict[str, Any]:
     return {"result": result, "needs_two": result.draft.record.policy.review.reviewers > 1}
+
+
+def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
+    person, case, held = scope.person, record.case, is_held(record)
+    holder = holder_id(case, scope.now)
+    is_with_another = holder not in (None, person.pk)
+    return {
+        "is_held": held,
+        "is_mine": holder == person.pk,
+        "is_with_another": is_with_another,
+        "may_decline": held and not is_with_another,
+        "may_hand_over": held and (person.is_admin or not is_with_another),
+        "colleagues": possible_readers(case)
+        .exclude(pk=holder or person.pk)
+        .values_list("username", flat=True),
+        # Anyone may send a case to a private queue, as they must a sensitive one that arrived elsewhere.
+        "other_queues": [queue for queue in scope.policy.queues if queue.name != case.queue],
+        "is_private": scope.policy.queue_named(case.queue).private,
+        "saved_replies": list(scope.policy.replies.items()),
+        "reuses": scope.policy.precedents.reuse != "off",
+    }
 
 
 def draw_case(
@@ -72,42 +81,37 @@ def draw_case(
     blocked, is_draft, form = why_blocked(record, person), form is not None, form or ReviewForm(case.cycle)
     if blocked:
         result = result_of(record, {"cycle": case.cycle})
-        form = replace(form.as_unsent_text(but=[remarks.field] if remarks.field else []), cycle=case.cycle)
+        form = replace(form.as_unsent_text(still_editing=remarks.field), cycle=case.cycle)
     else:
         result, form, problem = _usable_draft(record, form)
         remarks = replace(remarks, problem=remarks.problem or problem)
-    readings, holder, held = visible_readings(record, person), holder_id(case, clock.now()), is_held(record)
-    cards = passage_cards(result.untouched.verdicts, record.policy.thresholds)
-    waiting = count_waiting(person, selection, besides=case, most=_MOST_COUNTED)
-    context = outcome_context(result) | {
-        "case": case,
-        "asked": record.request,
-        "context_stub": list((record.request.context_stub or {}).items()),
-        "seconds_left": case.expires_at and str(int((case.expires_at - clock.now()).total_seconds())),
-        "held_because": record.judgments[-1].words,
-        "first_doubt": _doubt_before_readings(record),
+    scope, readings = Scope.of(person), visible_readings(record, person)
+    waiting = count_waiting(scope, selection, besides=case, most=_MOST_COUNTED)
+    context = {
+        **passages_context(request, record, form, result.untouched.verdicts, readings),
+        **outcome_context(result, person),
+        **_actions_context(record, scope),
+        "screen": _TEMPLATE,
+        "title": f"Review {case.request_id}",
+        "route": "review",
+        "subject": str(case.trace_id),
         "url": review_url(case, selection),
         "query": selection.query(),
-        "form": form,
+        "case": case,
+        "context_stub": list((record.request.context_stub or {}).items()),
+        "seconds_left": case.expires_at and str(int((case.expires_at - clock.now()).total_seconds())),
+        "why_held": _why_held(record),
+        "ending": None if is_held(record) else how_it_ended(record, person),
         "is_draft": is_draft,
-        "added": json.dumps(form.added),
-        "quotes": json.dumps(form.quotes),
+        "has_added": bool(form.added)
+        or any(entry.is_by_person and entry.data["added"] for entry in record.named(EventName.OBSERVATION)),
         "remarks": remarks,
         "blocked": blocked,
-        "is_held": held,
-        "is_mine": holder == person.pk,
-        "may_decline": held and holder in (None, person.pk),
-        "may_hand_over": held and (person.is_admin or holder in (None, person.pk)),
-        "is_with_another": holder not in (None, person.pk),
-        "colleagues": possible_readers(case)
-        .exclude(pk=holder or person.pk)
-        .values_list("username", flat=True),
-        "passages": [_passage(card, form, len(record.request.evidence), readings) for card in cards],
         "sides": result.untouched.suspected_conflict(),
         "readings": readings,
         "activity": recent_activity(record, person),
         "waiting": f"{waiting - 1}+" if waiting == _MOST_COUNTED else waiting,
-        "is_fragment": wants_fragment(request),
     }
-    template = "queue/desk.html" if wants_fragment(request) else "queue/review.html"
-    return render(request, template, context, status=status)
+    return render(
+        request, _TEMPLATE if wants_fragment(request) else "queue/review.html", context, status=status
+    )

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from reviews.web.queue import bulk, draft, listing, live, review
+from reviews.web.queue import bulk, draft, listing, live, review, team
 
 _ON_A_CASE = [
     path("", review.review, name="review"),
@@ -12,6 +12,7 @@ _ON_A_CASE = [
     path("skip/", review.skip, name="review-skip"),
     path("release/", review.release, name="review-release"),
     path("hand/", review.hand_over, name="review-hand"),
+    path("move/", review.move, name="review-move"),
     path("redraw/", draft.redraw, name="review-redraw"),
     path("add/", draft.add_passage, name="review-add"),
     path("remove/<int:number>/", draft.remove_passage, name="review-remove"),
@@ -23,6 +24,7 @@ _ON_A_CASE = [
 
 urlpatterns = [
     path("queue/", listing.queue, name="queue"),
+    path("team/", team.team, name="queue-team"),
     path("queue/next/", review.start, name="queue-next"),
     path("queue/bulk/", bulk.bulk, name="queue-bulk"),
     path("queue/<uuid:trace_id>/", include(_ON_A_CASE)),
