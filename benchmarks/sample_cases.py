@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gate.request import parse_request
-from reviews import clock, states
+from reviews import clock
 from reviews.access import COMMAND_LINE
 from reviews.accounts.keys import ensure_application
 from reviews.errors import Refused
@@ -20,6 +20,7 @@ from reviews.lifecycle.observe import review_case
 from reviews.lifecycle.submit import submit_request
 from reviews.models import Application, Case, Person, Role
 from reviews.policies.versions import activate_version, store_version
+from reviews.states import State
 
 POLICY = '[judge]\nkind = "lexical"\n[hold]\ntimeout = "72h"\n[evidence]\non_insufficient = "hold"\n'
 HOLD_TIMEOUT = timedelta(hours=72)
@@ -70,7 +71,7 @@ def set_up_accounts() -> list[Application]:
 def _work_on(case: Case, chance: random.Random) -> None:
     """What is left open here expires."""
     operator, later = Person.objects.get(username="operator"), case.created_at
-    if case.state == states.HELD and (fate := chance.random()) < 0.85:
+    if case.state == State.HELD and (fate := chance.random()) < 0.85:
         later += timedelta(minutes=chance.uniform(1, 600))
         with clock.fixed_at(later), suppress(Refused):
             if fate < 0.15:
@@ -78,7 +79,7 @@ def _work_on(case: Case, chance: random.Random) -> None:
             else:
                 verdicts = {"E1": "ACCEPT" if fate < 0.55 else "REJECT", "E2": "REJECT", "E3": "REJECT"}
                 case = review_case(case=case, person=operator, data={"cycle": 1, "verdicts": verdicts}).case
-    if case.state == states.ALLOWED and chance.random() < 0.95:
+    if case.state == State.ALLOWED and chance.random() < 0.95:
         with clock.fixed_at(later + timedelta(seconds=2)):
             consume_allow(case=case, application=case.application, data={"action": "generate_answer"})
 
@@ -93,7 +94,7 @@ def make_sample_cases(count: int, now: datetime) -> list[Case]:
             case = submit_request(
                 application=chance.choices(applications, (6, 3, 1))[0], request=request
             ).case
-        if not is_recent or case.state != states.HELD:
+        if not is_recent or case.state != State.HELD:
             _work_on(case, chance)
     sweep_deadlines()
     return list(Case.objects.order_by("pk"))

@@ -22,7 +22,7 @@ from reviews.db import schema, write_transaction
 from reviews.ledger.chain import canonical_json, digest_words, hash_event
 from reviews.ledger.record import load_record
 from reviews.management.console import note
-from reviews.models import Case, CaseText, Event, EventText, PendingSeal, SourceFinding
+from reviews.models import Case, CasePassage, CaseText, Event, EventText, PendingSeal, SourceFinding
 from reviews.states import State
 
 _SAMPLES = 400
@@ -79,18 +79,19 @@ def _copy_rows(plan: Sequence[_Copy]) -> None:
         _insert("seed_plan", _Copy._fields, plan)
         cursor.execute("ANALYZE seed_plan")
         uuid = "lower(hex(randomblob(16)))" if connection.vendor == "sqlite" else "gen_random_uuid()"
-        _multiply(Case, "id", trace_id=uuid, request_id="'case-' || p.id")
         # Real questions seldom repeat, so copies with no events to agree with get many variants.
+        key = "CASE WHEN p.chained THEN s.question_key ELSE substr(s.question_key, 4) || (p.id % 997) END"
+        _multiply(Case, "id", trace_id=uuid, request_id="'case-' || p.id", question_key=key)
         team = "CASE WHEN p.chained THEN '' ELSE ' For team ' || (p.id % 997) || '.' END"
-        variant = "substr(s.question_key, 4) || (p.id % 997)"
         _multiply(
             CaseText,
             "case_id",
             user_query=f"s.user_query || {team}",
             search_text=f"'case-' || p.id || ' ' || lower(s.user_query || {team}) || ' '",
-            question_key=f"CASE WHEN p.chained THEN s.question_key ELSE {variant} END",
+            question_key=key,
         )
         _multiply(SourceFinding, "case_id")
+        _multiply(CasePassage, "case_id")
         cursor.execute("DROP TABLE seed_plan")
         if connection.vendor == "postgresql":
             cursor.execute("SELECT setval(pg_get_serial_sequence('reviews_case', 'id'), %s)", [plan[-1].id])

@@ -8,13 +8,13 @@ from typing import Any
 
 from gate.decision.events import Payload
 from gate.fields import format_time
+from reviews.db.rows import insert_rows
 from reviews.errors import Conflict
 from reviews.ledger.chain import LEDGER_FORMAT, canonical_json, digest_words, hash_event
 from reviews.ledger.record import Entry
 from reviews.ledger.statements import digest_policy
 from reviews.models import Case, Event, EventText, PendingSeal, PolicyVersion
 from reviews.models.analytics import ChangedCase
-from reviews.rows import insert_rows
 
 
 def digest_of_policy(version: PolicyVersion) -> str:

@@ -15,12 +15,12 @@ from gate.fields import format_time
 from reviews import states
 from reviews.access import GATE
 from reviews.db import write_transaction
+from reviews.db.rows import insert_rows, update_rows
 from reviews.errors import Conflict
 from reviews.ledger.append import Batch
 from reviews.ledger.chain import canonical_json
 from reviews.ledger.record import Entry
 from reviews.models import Case, Outbox
-from reviews.rows import insert_row, insert_rows, update_rows
 from reviews.states import State
 
 WEBHOOK_FORMAT = 1
@@ -124,7 +124,7 @@ def commit(*changes: Change) -> list[Entry]:
             stored.append((case, old_count))
             changed |= fields.keys()
         else:
-            insert_row(case)
+            case.save(force_insert=True)
         if "left_hold_at" in fields:
             messages.append(_webhook_message(change))
     if stored and update_rows(stored, changed, guard="event_count") != len(stored):

@@ -14,11 +14,11 @@ from gate.decision.verdicts import PassageVerdict, judges_verdict
 from gate.fields import is_blank
 from gate.policy import reasons
 from reviews import states
+from reviews.db.rows import insert_rows
 from reviews.judging import Judged
 from reviews.models import Case, CasePassage, SourceFinding
 from reviews.precedents.store import record_uses
 from reviews.quality.sampling import draw_spot_check
-from reviews.rows import insert_rows
 from reviews.states import State, TerminalReason
 
 FIRST_RETRY = timedelta(seconds=2)

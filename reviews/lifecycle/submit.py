@@ -14,6 +14,7 @@ from gate.request import Request
 from gate.text.terms import content_terms
 from reviews.access import actor_of
 from reviews.db import write_transaction
+from reviews.db.rows import find_row, insert_rows
 from reviews.errors import Conflict, PrecedentEnded
 from reviews.judging import Judged, judge_new_request
 from reviews.ledger.chain import canonical_json, digest_words
@@ -22,7 +23,6 @@ from reviews.lifecycle.commit import Change, commit
 from reviews.lifecycle.judgment import index_judgments, judgment_fields
 from reviews.models import Application, Case, CaseText, Person, PolicyVersion, Workspace
 from reviews.policies.versions import version_for
-from reviews.rows import find_row, insert_rows
 from reviews.search import fold
 from reviews.states import State
 

@@ -6,8 +6,13 @@ import pytest
 
 from gate import JudgeError, judge_request, parse_policy
 from gate.decision.decide import decide
-from gate.decision.facts import record_facts, restore_facts
+from gate.decision.facts import Facts, record_facts, restore_facts
+from gate.decision.proof import proof_lines
+from gate.decision.rules.entry import ENTRY_RULES
+from gate.decision.rules.result import RuleName
+from gate.decision.trace import judgment_events
 from gate.judges import Disagreement, PassageReading, Reading, Screening, Signals
+from gate.judging.gather import gather
 from gate.policy import reasons
 from gate.request import ROUTE_REASONS, parse_request, restore_request
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE, VAGUE, ScriptedJudge
@@ -92,6 +97,12 @@ CASES = [
     ([UNSURE], TWO, {}, "HOLD.INSUFFICIENT_EVIDENCE"),
     ([ANSWERS, ANSWERS.replace("Employees ", " EMPLOYEES\n")], TWO, {}, "HOLD.INSUFFICIENT_EVIDENCE"),
     ([ANSWERS, UNSURE, POINTS, ""], "", {"adapter_suggestion": "STOP"}, "ALLOW.SUFFICIENT_EVIDENCE"),
+    ([ANSWERS], "", {"user_query": "[greeting]"}, "STOP.NOT_A_QUESTION"),
+    ([OFF_TOPIC], "", {"user_query": "[greeting] [person]"}, "STOP.PERSON_REQUESTED"),
+    ([UNSURE], own_rule("REVIEW"), {"user_query": "[person]"}, "STOP.PERSON_REQUESTED"),
+    ([ANSWERS], "", {"user_query": "[greeting]", "standalone_query": "Q?"}, "ALLOW.SUFFICIENT_EVIDENCE"),
+    ([DRAFT], "", {"user_query": "[greeting]"}, "STOP.EVIDENCE_INVALID"),
+    (["a [answers 1]", "b [answers 2]"], "", {"user_query": "[greeting]"}, "STOP.CONFLICTING_EVIDENCE"),
     ([POINTS], "", {"on_hold": "stop"}, "STOP.INSUFFICIENT_EVIDENCE"),
     (["[crash]"], "", {"on_hold": "stop"}, "STOP.JUDGE_UNAVAILABLE"),
     ([UNSURE], '[review]\non_doubt = "stop"', {}, "STOP.LOW_CONFIDENCE"),
@@ -122,6 +133,28 @@ def test_recorded_facts_reproduce_the_judgment(evidence, tables, fields, code):
         restore_request(stored_request), parse_policy(policy_text(tables)), restore_facts(data, words)
     )
     assert again == decision
+
+
+def test_facts_and_rule_numbers_of_older_traces_are_still_read():
+    decision, policy = judged([UNSURE]), parse_policy(policy_text())
+    final = judgment_events(decision, 1)[-1]
+    data = {key: value for key, value in json.loads(json.dumps(final.data)).items() if key != "rules"}
+    for later in ("application", "precedents", "withdrawn"):
+        del data["facts"][later]
+    del data["facts"]["screening"]["not_a_question"], data["facts"]["screening"]["person_requested"]
+    assert restore_facts(data["facts"], final.words) == decision.facts
+    lines = proof_lines(data, final.words, policy)
+    assert lines == proof_lines(final.data, final.words, policy)
+    assert [line.status for line in lines] == ["passed"] * 8 + ["decided"] + ["not_reached"] * 2
+
+
+def test_entry_rules_run_once_unless_a_permission_expires_while_the_judge_reads(monkeypatch):
+    runs, rule = [], ENTRY_RULES[RuleName.PERMISSION]
+    monkeypatch.setitem(ENTRY_RULES, RuleName.PERMISSION, lambda *given: runs.append(1) or rule(*given))
+    request, policy = parse_request(request_body(EXPIRED)), parse_policy(policy_text())
+    facts, entry = gather(request, policy, ScriptedJudge(), Facts(NOW - timedelta(seconds=1)))
+    assert (decide(request, policy, facts, entry).judgment, len(runs)) == ("ALLOW", 1)
+    assert decide(request, policy, replace(facts, now=NOW), entry).reason_code == "STOP.PERMISSION_EXPIRED"
 
 
 def test_every_passage_gets_a_verdict_and_a_reason():

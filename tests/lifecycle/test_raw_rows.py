@@ -3,8 +3,8 @@ from django.db import IntegrityError, transaction
 from django.forms import model_to_dict
 
 from reviews import clock
+from reviews.db.rows import find_row, insert_rows, update_rows
 from reviews.models import ApiKey, Case, EventText
-from reviews.rows import find_row, insert_rows, update_rows
 from tests.support.fixtures import Api
 from tests.support.judge import UNSURE
 
