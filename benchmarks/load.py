@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -51,3 +52,36 @@ def submit_until(is_over: Callable[[], bool], *, port: int, key: str, callers: i
 def submit_for(seconds: float, *, port: int, key: str, callers: int) -> tuple[float, Timings]:
     end = time.monotonic() + seconds
     return submit_until(lambda: time.monotonic() > end, port=port, key=key, callers=callers)
+
+
+def call_once(port: int, path: str, key: str = "", body: bytes | None = None) -> tuple[str, float]:
+    """The reply's status, with its code if it is a refusal, and the seconds that it took."""
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    sent = time.monotonic()
+    with closing(HTTPConnection("127.0.0.1", port, timeout=120)) as connection:
+        connection.request("POST" if body else "GET", path, body, headers)
+        response = connection.getresponse()
+        code = json.loads(response.read()).get("code", "") if response.status >= 400 else ""
+    return f"{response.status} {code}".strip(), time.monotonic() - sent
+
+
+def crowd_out(*, port: int, crowd_key: str, lone_key: str, callers: int, tries: int = 21) -> tuple[int, int]:
+    """How many of a lone caller's tries are refused while `callers` share another key, and the tries."""
+    is_over = threading.Event()
+
+    def crowd() -> None:
+        bodies = request_bodies()
+        while not is_over.is_set():
+            if call_once(port, "/api/v1/requests", crowd_key, next(bodies))[0] != "201":
+                is_over.wait(0.5)
+
+    with ThreadPoolExecutor(callers) as pool:
+        running, bodies = [pool.submit(crowd) for _ in range(callers)], request_bodies()
+        try:
+            time.sleep(1)
+            replies = [call_once(port, "/api/v1/requests", lone_key, next(bodies))[0] for _ in range(tries)]
+        finally:
+            is_over.set()
+    for each in running:
+        each.result()
+    return tries - replies.count("201"), tries

@@ -1,15 +1,18 @@
 """The whole product in one process: waitress, with Celery's workers and beat beside it."""
 
+import threading
 from collections.abc import Callable
 
 from django.conf import settings
 from django.db import close_old_connections
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from reviews.api.waiting import waiting_room
 from reviews.ledger.seal import seal_pending
 from reviews.monitoring.traffic import store_traffic
 from reviews.tasks.schedule import QUEUES
+from reviews.web.admission import admission_line
 from stopfirst_site.background import beat_thread, worker_threads
 from stopfirst_site.preparation import prepare_to_run
 from stopfirst_site.serving import CONNECTIONS, THREADS, listen, start_side_work
@@ -17,6 +20,26 @@ from stopfirst_site.threads import supervise, thread
 from stopfirst_site.wsgi import application
 
 _LARGEST_UPLOAD = 128 * 1024 * 1024
+
+
+class _SpareThreads:
+    """Adds a thread for each request that is asleep, so that the others are still answered at once."""
+
+    def __init__(self, dispatcher: ThreadedTaskDispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._lock = threading.Lock()
+        self._is_stopping = False
+
+    def adjust(self) -> None:
+        with self._lock:
+            if not self._is_stopping:
+                self._dispatcher.set_thread_count(THREADS + waiting_room.waiting + admission_line.waiting)
+
+    def shut_down(self) -> None:
+        """Requests in hand get a few seconds to finish."""
+        with self._lock:
+            self._is_stopping = True
+        self._dispatcher.shutdown()
 
 
 def run_embedded(bind: str, announce: Callable[[str], None]) -> int:
@@ -34,8 +57,8 @@ def run_embedded(bind: str, announce: Callable[[str], None]) -> int:
         clear_untrusted_proxy_headers=False,  # Django decides which to believe
         ident="Stop-First",
     )
-    dispatcher = server.task_dispatcher
-    waiting_room.on_change = lambda waiting: dispatcher.set_thread_count(THREADS + waiting)
+    spare_threads = _SpareThreads(server.task_dispatcher)
+    waiting_room.on_change = admission_line.on_change = spare_threads.adjust
     start_side_work()
     threads = [thread("web server", server.run)]
     if not settings.REDIS_URL:
@@ -43,9 +66,8 @@ def run_embedded(bind: str, announce: Callable[[str], None]) -> int:
     announce(address)
     close_old_connections()
     status = supervise(threads)
-    waiting_room.on_change = lambda waiting: None
     waiting_room.close()
-    dispatcher.shutdown()  # lets requests in hand finish
+    spare_threads.shut_down()
     store_traffic()
     seal_pending(seconds=2)
     return status

@@ -13,6 +13,7 @@ from stopfirst_site.delivery_settings import *  # noqa: F403
 
 HOME = environment.home_folder()
 REDIS_URL = environment.setting("REDIS_URL")
+REDIS_CA_FILE = environment.setting("REDIS_CA_FILE")
 # Each process loads its own copy of the models, so memory limits this as much as cores do.
 WEB_PROCESSES = environment.number("WEB_PROCESSES", min(os.cpu_count() or 1, 4))
 METRICS_TOKEN = environment.setting("METRICS_TOKEN")
@@ -63,6 +64,7 @@ MIDDLEWARE = [
     "reviews.web.transport.real_scheme",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviews.web.middleware.measure_replies",
+    "reviews.web.admission.admit_in_turn",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

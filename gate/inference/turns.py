@@ -1,61 +1,41 @@
-"""Requests take turns on the models, first come first served, and never wait long."""
+"""Requests take turns on the models. Callers are served in rotation, and none waits long."""
 
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
-from gate.errors import JudgeBusy
+from gate.inference.fair_line import FairLine
+
+# Whose request this thread is serving. Background work and library calls share the empty name.
+current_caller = ContextVar("current_caller", default="")
 
 
 class Turns:
     def __init__(self, longest_wait: float) -> None:
-        self._longest_wait = longest_wait
-        self._changed = threading.Condition()
-        self._line: deque[int] = deque()  # thread ids; the first has the turn
-        self._usual_seconds = 0.1
+        self._line = FairLine(places=1, longest_wait=longest_wait)
+        self._holder: int | None = None  # a thread id
         self._last_turn = (0, 0.0)  # whose it was, and when it ended
 
     def are_idle(self) -> bool:
         """Nobody is in line, and no other thread has just had a turn. Background work waits for this."""
         thread, ended = self._last_turn
-        return not self._line and (thread == threading.get_ident() or time.monotonic() - ended > 0.5)
+        return not self._line.taken and (thread == threading.get_ident() or time.monotonic() - ended > 0.5)
 
     @contextmanager
     def take(self) -> Iterator[None]:
         """Hold the models for a block of work, or raise `JudgeBusy`. Blocks may nest."""
-        if not self._wait_in_line():
+        me = threading.get_ident()
+        if self._holder == me:
             yield
             return
-        started = time.monotonic()
-        try:
-            yield
-        finally:
-            with self._changed:
-                # Capped, so that one slow first use does not turn the next callers away.
-                seconds = min(time.monotonic() - started, self._longest_wait / 2)
-                self._usual_seconds += (seconds - self._usual_seconds) / 8
-                self._last_turn = (self._line.popleft(), time.monotonic())
-                self._changed.notify_all()
-
-    def _wait_in_line(self) -> bool:
-        """False if this thread has the turn already."""
-        me = threading.get_ident()
-        with self._changed:
-            if self._line and self._line[0] == me:
-                return False
-            if len(self._line) * self._usual_seconds > self._longest_wait:
-                raise JudgeBusy
-            self._line.append(me)
+        with self._line.place_for(current_caller.get()):
+            self._holder = me
             try:
-                if not self._changed.wait_for(lambda: self._line[0] == me, self._longest_wait):
-                    raise JudgeBusy
-            except BaseException:
-                self._line.remove(me)
-                self._changed.notify_all()
-                raise
-            return True
+                yield
+            finally:
+                self._holder, self._last_turn = None, (me, time.monotonic())
 
 
 _turns = Turns(longest_wait=5.0)

@@ -1,6 +1,6 @@
 """`?wait=`: holding a reply until the case leaves HELD.
 
-A waiting caller keeps a sleeping thread and no database connection. The first in line looks for all of them.
+A waiting caller keeps a sleeping thread and no database connection. The first one polls for all of them.
 """
 
 import threading
@@ -45,29 +45,33 @@ class _Waiter:
 class WaitingRoom:
     def __init__(self) -> None:
         self.places = MOST_WAITERS
-        # Told how many are waiting, for a server that has to start threads in their place.
-        self.on_change: Callable[[int], None] = lambda count: None
+        # Called when a thread starts or stops waiting, for a server that starts another in its place.
+        self.on_change: Callable[[], None] = lambda: None
         self._waiters: list[_Waiter] = []
         self._lock = threading.RLock()
 
+    @property
+    def waiting(self) -> int:
+        return len(self._waiters)
+
     def wait(self, case: Case, seconds: float) -> None:
         """Returns at once when every place is taken: the caller sees HELD, and asks again."""
-        me = _Waiter(case.pk)
+        me, end = _Waiter(case.pk), time.monotonic() + seconds
         with self._lock:
             if len(self._waiters) >= self.places:
                 return
             self._waiters.append(me)
         try:
-            self._announce()
+            self.on_change()
             if not connection.in_atomic_block:
                 connection.close()
-            self._sleep(me, time.monotonic() + seconds)
+            self._sleep(me, end)
         finally:
             with self._lock:
                 self._waiters.remove(me)
                 if self._waiters:
-                    self._waiters[0].alarm.set()  # it may have just become the one who looks
-            self._announce()
+                    self._waiters[0].alarm.set()  # it may now be the one that polls
+            self.on_change()
 
     def close(self) -> None:
         """The server is stopping, so everyone gets the case as it stands."""
@@ -76,18 +80,14 @@ class WaitingRoom:
             for waiter in self._waiters:
                 waiter.finish()
 
-    def _announce(self) -> None:
-        with self._lock:
-            self.on_change(len(self._waiters))
-
     def _sleep(self, me: _Waiter, end: float) -> None:
-        look_at = 0.0
+        poll_at = 0.0
         while not me.is_done and (now := time.monotonic()) < end:
             is_first = self._waiters[0] is me
-            if is_first and now >= look_at:
+            if is_first and now >= poll_at:
                 self._finish_those_no_longer_held()
-                look_at = now + _POLL_SECONDS
-            me.alarm.wait((min(look_at, end) if is_first else end) - now)
+                poll_at = now + _POLL_SECONDS
+            me.alarm.wait((min(poll_at, end) if is_first else end) - now)
             me.alarm.clear()
 
     def _finish_those_no_longer_held(self) -> None:

@@ -1,11 +1,16 @@
-from reviews.lifecycle.expire import sweep_deadlines
+from reviews import clock
+from reviews.lifecycle.expire import overdue_cases, sweep_deadlines
 from reviews.lifecycle.retry import retry_failed_judgments
-from reviews.tasks.schedule import periodic, right_of_way
+from reviews.tasks.schedule import periodic, pausing_other_queues
 
 
-@periodic(seconds=1, queue="deadlines")
+def _a_deadline_has_passed() -> bool:
+    return overdue_cases(clock.now()).exists()
+
+
+@periodic(seconds=1, queue="deadlines", urgent_when=_a_deadline_has_passed)
 def sweep() -> None:
-    with right_of_way():
+    with pausing_other_queues():
         sweep_deadlines()
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.cache import patch_vary_headers
 
 from reviews.monitoring.traffic import count_reply
+from reviews.tasks.activity import note_activity
 from reviews.web.errors import error_page
 from reviews.web.transport import Handler
 
@@ -32,8 +33,9 @@ def measure_replies(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         started = time.perf_counter()
         response = get_response(request)
-        if request.path in _PROBES:
+        if request.path_info in _PROBES:
             return response
+        note_activity()
         seconds, status = time.perf_counter() - started, response.status_code
         route = f"/{request.resolver_match.route}" if request.resolver_match else "unknown"
         method = request.method if request.method in _METHODS else "other"
@@ -52,7 +54,7 @@ def page_environment(get_response: Handler) -> Handler:
         zone = unquote(request.COOKIES.get("stopfirst_tz", ""))
         with timezone.override(zone if zone and zone in _zones() else None):
             response = get_response(request)
-        if response.status_code == 405 and request.path.startswith("/api/"):
+        if response.status_code == 405 and request.path_info.startswith("/api/"):
             allowed = response["Allow"]
             response = error_page(request, 405, f"This route takes {allowed}.")
             response["Allow"] = allowed

@@ -42,7 +42,7 @@ def test_other_queues_give_way_to_a_sweep_and_deadlines_do_not(monkeypatch):
         task.start()
         return task
 
-    with schedule.right_of_way():
+    with schedule.pausing_other_queues():
         job = started("jobs")
         started("deadlines").join()
         job.join(0.2)

@@ -30,9 +30,10 @@ class Site:
         }
         self.env = inherited | {f"STOPFIRST_{k}": str(v) for k, v in {"HOME": home, **settings}.items()}
         self.processes = []
+        self.checkout = ROOT
 
     def command(self, *arguments):
-        return [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        return [sys.executable, self.checkout / "manage.py", *map(str, arguments)]
 
     def run(self, *arguments, stdin=None, expect=0):
         done = subprocess.run(

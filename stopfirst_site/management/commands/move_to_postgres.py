@@ -20,6 +20,7 @@ from reviews.management.base import WorkspaceCommand
 from reviews.management.console import note, progress
 from reviews.management.migrating import MOVED_MARKER
 from reviews.models import AdminAction, Application, Case, Heartbeat, Person, PolicyVersion
+from reviews.tasks.schedule import IDLE_SWEEP_SECONDS
 from stopfirst_site import environment
 
 _SOURCE = "embedded"
@@ -40,10 +41,11 @@ def _open_source() -> None:
 
 
 def _require_stopped_server() -> None:
-    """A running server sweeps every second."""
+    """A running server sweeps every few seconds, so wait until the next sweep would be overdue."""
     sweeps = Heartbeat.objects.using(_SOURCE).filter(name="sweep").values_list("at", flat=True)
-    if (last := sweeps.first()) and clock.now() - last < timedelta(seconds=10):
-        time.sleep(3)
+    if last := sweeps.first():
+        overdue_in = IDLE_SWEEP_SECONDS + 4 - max((clock.now() - last).total_seconds(), 0)
+        time.sleep(max(overdue_in, 0))
         if sweeps.first() != last:
             raise Conflict("in_use", "A server is using the embedded workspace. Stop it first.")
 
