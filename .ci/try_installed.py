@@ -24,7 +24,7 @@ def visit(address: str, password: str) -> None:
         browser.post(
             "/sign-in/", data={"username": "admin", "password": password, "csrfmiddlewaretoken": token}
         )
-        for path in ("/queue/", "/analytics/", "/api/v1/docs"):
+        for path in ("/queue/", "/analytics/", "/api/v1/docs", "/manual/guides/admin.md"):
             page = browser.get(path).raise_for_status()
             assets = re.findall(r'(?:href|src)="(/static/[^"]+)"', page.text)
             assert page.url.path == path, f"{path} led to {page.url.path}"
