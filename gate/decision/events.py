@@ -78,7 +78,8 @@ class Payload:
         dataclass(frozen=True, kw_only=True)(cls)
 
     def _part(self, *, words: bool) -> dict[str, Any]:
-        stored = _stored_fields(type(self), words=words)
+        payload: type = type(self)
+        stored = _stored_fields(payload, words=words)
         return {key: value for key, default in stored if (value := getattr(self, key)) != default}
 
     @property

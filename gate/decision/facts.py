@@ -69,7 +69,7 @@ class PrecedentMatch:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "PrecedentMatch":
-        values = dict(data, quote=_span(data["quote"]), among=frozenset(data["among"]))
+        values: dict[str, Any] = dict(data, quote=_span(data["quote"]), among=frozenset(data["among"]))
         return cls(**values | {"expires_at": datetime.fromisoformat(data["expires_at"])})
 
 

@@ -118,7 +118,8 @@ def read_fields(
 
 def dump_fields(record: Any) -> dict[str, Any]:
     """The stated fields as JSON values. The rest are left out, so a new field changes no stored digest."""
-    declared = declared_fields(type(record))
+    record_type: type = type(record)
+    declared = declared_fields(record_type)
     return {
         f.name: declared[f.name].dump(value) if f.name in declared else value
         for f in fields(record)

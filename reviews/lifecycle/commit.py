@@ -10,7 +10,6 @@ from django.db import connection
 
 from gate.decision import events
 from gate.decision.rules.result import RuleName
-from gate.decision.trace import TraceEvent
 from gate.fields import format_time
 from reviews import states
 from reviews.access import GATE
@@ -44,7 +43,7 @@ class Change:
     case: Case
     actor: str
     at: datetime
-    events: Sequence[events.Payload | TraceEvent]
+    events: Sequence[events.Payload]
     fields: dict[str, Any] = field(default_factory=dict)
 
 
@@ -78,7 +77,7 @@ def _is_allowed_by_the_rules(change: Change) -> bool:
     )
 
 
-def _complete(change: Change) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
+def _complete(change: Change) -> tuple[dict[str, Any], list[tuple[str, events.Payload]]]:
     """Refuse a move that the lifecycle lacks, and add the columns and events that follow from a valid one."""
     fields, start, recorded = dict(change.fields), change.case.state, list(change.events)
     if "state" in fields:
