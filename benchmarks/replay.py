@@ -13,7 +13,7 @@ from gate.policy import Policy
 from reviews.access import COMMAND_LINE
 from reviews.policies.replay_jobs import start_replay, work_on_replays
 from reviews.policies.replay_report import replay_now
-from reviews.policies.tally import Tally
+from reviews.policies.tally import ReplayTally
 from reviews.policies.thresholds import with_thresholds
 from reviews.policies.versions import active_version, store_version
 
@@ -30,7 +30,7 @@ def _task(text: str) -> tuple[int, int]:
     while work_on_replays():
         pass
     replay.refresh_from_db()
-    tally = Tally.restore(replay.progress, "cases")
+    tally = ReplayTally.restore(replay.progress, "cases")
     return tally.replayed, tally.changed
 
 

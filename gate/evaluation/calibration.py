@@ -2,7 +2,7 @@
 
 Exact binomial tests run in a fixed sequence, from strict to loose, and stop at the first failure, as in
 Learn then Test (arXiv:2110.01052). Those tests need an even sample, and labels are not one: most held cases
-get a label, and few ALLOWs do. So each stratum's labels are thinned to one common rate. Everything that
+get a label, and few ALLOWs do. So a random sample of each stratum's labels is used, at one rate. All that
 decides which labels count, and where the sequence starts, is blind to what the labels say.
 """
 
@@ -57,11 +57,11 @@ class Level:
 class Calibration:
     levels: Sequence[Level]
     labels: int
+    requests: int  # that the levels' shares are shares of
     chosen: Level | None
     more_labels: int = 0
-    is_unlikely: bool = (
-        False  # errors are too frequent so far: `more_labels` would do only if none were wrong
-    )
+    # Errors are too frequent so far, so `more_labels` would do only if none of them were wrong.
+    is_unlikely: bool = False
 
 
 def levels_for(policy: Policy) -> list[float]:
@@ -97,7 +97,7 @@ class _Strata:
         self.rates = {stratum: labelled[stratum] / size for stratum, size in self.sizes.items()}
 
     def _shortfall(self, allowed: dict[Hashable, float], rate: float) -> float:
-        """The labels that thinly labelled strata lack at `rate`. The test counts each as wrong."""
+        """The labels that strata with few labels lack at `rate`. The test counts each as wrong."""
         return sum(mass * max(rate - self.rates[stratum], 0) for stratum, mass in allowed.items())
 
     def _common_rate(self, allowed: dict[Hashable, float], risk: float) -> float:
@@ -180,13 +180,16 @@ def calibrate(
     passed = [level for level in levels if level.passed]
     chosen = max(passed, key=lambda level: (level.allowed, -abs(level.accept - current)), default=None)
     labels = sum(example.wrong_to_allow is not None for example in examples)
+    requests = round(sum(example.weight for example in examples))
     if chosen:
-        return Calibration(levels, labels, chosen)
+        return Calibration(levels, labels, requests, chosen)
     # More labels move the sequence's start towards the strict end, so looser levels are no shortcut.
     most = max(level.allowed for level in levels)
     within_reach = [level for level in levels[: start + 1] if level.allowed >= _LEAST_WORTH_PROMISING * most]
     within_reach = [level for level in within_reach if level.risk is not None] or within_reach
     if likely := [level.more_labels for level in within_reach if level.more_labels]:
-        return Calibration(levels, labels, None, min(likely))
+        return Calibration(levels, labels, requests, None, min(likely))
     at_best = [level.more_flawless_labels for level in within_reach if level.more_flawless_labels]
-    return Calibration(levels, labels, None, min(at_best, default=fewest), is_unlikely=bool(at_best))
+    return Calibration(
+        levels, labels, requests, None, min(at_best, default=fewest), is_unlikely=bool(at_best)
+    )

@@ -75,9 +75,10 @@ def _read_url(value: object, field: str) -> str:
         usable = False
     if not usable or not re.fullmatch(r"[!-~]+", url):
         raise InvalidInput(field, "must be an http or https address, such as http://127.0.0.1:11434")
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    if "@" in parts.netloc or parts.fragment or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
         raise InvalidInput(
-            field, "must hold no password, query or fragment; a key goes in STOPFIRST_LLM_API_KEY"
+            field,
+            "must hold no password, fragment or query but ?api-version=; a key goes in STOPFIRST_LLM_API_KEY",
         )
     return url.rstrip("/")
 

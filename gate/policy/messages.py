@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from typing import Literal
+from typing import Any, Literal
 
 from gate.errors import InvalidInput
 from gate.fields import read_mapping, read_text
@@ -34,7 +34,7 @@ def _reasons_of(rules: tuple[CustomRule, ...]) -> dict[str, Reason]:
     return known
 
 
-def flatten_codes(messages: object) -> object:
+def flatten_codes(messages: Any) -> Any:
     """TOML reads an unquoted `STOP.X = …` as a nested table."""
     if not isinstance(messages, dict):
         return messages

@@ -9,16 +9,17 @@ from typing import Any
 from django.db.models import QuerySet
 
 from gate.decision.decide import Decision, decide
+from gate.decision.events import EventName
 from gate.decision.facts import Facts
 from gate.decision.rules.entry import is_stopped_at_entry
 from gate.decision.verdicts import judges_verdict
 from gate.errors import InvalidInput
-from gate.judging.gather import gather_facts
+from gate.judging.gather import gather
 from gate.policy import Policy
 from gate.policy.judge_settings import JudgeSettings
 from gate.request import Request
 from reviews.ledger.record import Entry, Record
-from reviews.models import Case, Event, EventText, PolicyVersion
+from reviews.models import Application, Case, Event, EventText, PolicyVersion
 from reviews.models.policies import Preview
 from reviews.policies.previews import read_preview
 
@@ -26,10 +27,10 @@ SOURCES = ("cases", "previews")
 REFUSED = "REFUSED"  # in place of a reason code, where the policy would have answered 422
 ANOTHER_JUDGE, NEVER_READ, SKIPPED_PASSAGE = "another_judge", "never_read", "skipped_passage"
 
-_EVENTS = ("RUN_START", "RETRIEVE", "OBSERVATION", "FINAL_DECISION")
+_EVENTS = (EventName.RUN_START, EventName.RETRIEVE, EventName.OBSERVATION, EventName.FINAL_DECISION)
 _CASE_COLUMNS = (
     *("trace_id", "request_id", "application", "policy_version", "created_at", "erased_at"),
-    *("event_count", "judge_ms", "reviewed", "state", "reason_code"),
+    *("event_count", "judge_ms", "reviewed", "state", "reason_code", "by_precedent"),
 )
 _BATCH = 500
 
@@ -106,10 +107,17 @@ def _judgments_of(subjects: Sequence[Case | Preview]) -> Iterator[list[PastJudgm
 def load_past(subjects: Sequence[Case | Preview]) -> Iterator[Past]:
     versions = PolicyVersion.objects.filter(pk__in={subject.policy_version_id for subject in subjects})
     policies = {version.pk: version.policy for version in versions}
+    applications = dict(Application.objects.values_list("pk", "name"))
     for start in range(0, len(subjects), _BATCH):
         batch = subjects[start : start + _BATCH]
         for subject, judgments in zip(batch, _judgments_of(batch), strict=True):
-            yield Past(subject, policies[subject.policy_version_id], judgments)
+            named = [_with_application(each, applications[subject.application_id]) for each in judgments]
+            yield Past(subject, policies[subject.policy_version_id], named)
+
+
+def _with_application(then: PastJudgment, name: str) -> PastJudgment:
+    """Rules can test the application's name, which older judgments did not record."""
+    return then if then.facts.application else replace(then, facts=replace(then.facts, application=name))
 
 
 def same_judge(first: JudgeSettings, second: JudgeSettings) -> bool:
@@ -122,7 +130,7 @@ def _as_under(policy: Policy, facts: Facts) -> Facts:
     return replace(facts, queue_full=False) if facts.queue_full and policy.review.max_open is None else facts
 
 
-def _gap(then: PastJudgment, recorded: Policy, policy: Policy, decision: Decision) -> str:
+def _missing_signals(then: PastJudgment, recorded: Policy, policy: Policy, decision: Decision) -> str:
     facts = then.facts
     if not same_judge(recorded.judge, policy.judge):
         needs_no_judge = is_stopped_at_entry(then.request, policy, replace(facts, screening=None))
@@ -155,19 +163,11 @@ def replay_judgment(then: PastJudgment, recorded: Policy, policy: Policy) -> tup
     if is_refused(then.request, policy):
         return REFUSED, ""
     decision = decide_again(then, policy)
-    gap = _gap(then, recorded, policy, decision)
+    gap = _missing_signals(then, recorded, policy, decision)
     return ("", gap) if gap else (decision.reason_code, "")
 
 
 def judge_again(then: PastJudgment, policy: Policy) -> Decision:
     """Run the policy's judge, with the recorded clock and people's findings. May raise `JudgeBusy`."""
-    fresh = gather_facts(then.request, policy, None, then.facts.now)
-    facts = replace(
-        _as_under(policy, then.facts),
-        judge=fresh.judge,
-        revision=fresh.revision,
-        screening=fresh.screening,
-        reading=fresh.reading,
-        failure=fresh.failure,
-    )
-    return decide(then.request, policy, facts)
+    unread = replace(_as_under(policy, then.facts), judge="", revision="", screening=None, reading=None)
+    return decide(then.request, policy, *gather(then.request, policy, None, unread))

@@ -12,13 +12,13 @@ from django.db.models import F, QuerySet
 
 from gate.errors import JudgeBusy
 from reviews.db import write_transaction
+from reviews.db.rows import insert_rows
 from reviews.errors import Conflict
 from reviews.models import PolicyVersion
 from reviews.models.policies import Replay, ReplayFinding
 from reviews.policies.history import SOURCES, link_to
 from reviews.policies.replay import begin_tally, judge_gap, replay_batch
-from reviews.policies.tally import Tally, from_to_table
-from reviews.rows import insert_rows
+from reviews.policies.tally import ReplayTally, from_to_table
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def _end_turn(replay: Replay, **fields: Any) -> bool:
 
 
 def _replay_turn(replay: Replay) -> None:
-    tallies = {source: Tally.restore(replay.progress, source) for source in SOURCES}
+    tallies = {source: ReplayTally.restore(replay.progress, source) for source in SOURCES}
     source = next((name for name, tally in tallies.items() if tally.cursor < tally.last_id), None)
     findings = replay_batch(source, replay.version.policy, replay.since, tallies[source]) if source else []
     is_done = all(tally.cursor >= tally.last_id for tally in tallies.values())

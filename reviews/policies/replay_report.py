@@ -8,8 +8,8 @@ from typing import Any
 from gate.policy import Policy
 from reviews.models import Application, Case
 from reviews.policies.history import SOURCES, rows_of
-from reviews.policies.replay import Finding, begin_tally, caveats, judge_gap, replay_batch
-from reviews.policies.tally import Tally, judgment_of
+from reviews.policies.replay import ReplayedJudgment, begin_tally, caveats, judge_gap, replay_batch
+from reviews.policies.tally import ReplayTally, judgment_of
 from reviews.policies.versions import active_version
 
 REPORT_FORMAT = 1
@@ -18,7 +18,7 @@ Row = dict[str, Any]
 Progress = Callable[[int, int | None], None]
 
 
-def _row(finding: Finding, applications: dict[int, str]) -> Row:
+def _row(finding: ReplayedJudgment, applications: dict[int, str]) -> Row:
     subject = finding.subject
     own_id = (
         {"trace_id": str(subject.trace_id)}
@@ -39,7 +39,7 @@ def _with_result(row: Row, after: str) -> Row:
     return row | {"to": judgment_of(after), "to_reason_code": after}
 
 
-def _summary(tally: Tally) -> Row:
+def _summary(tally: ReplayTally) -> Row:
     return {
         "total": tally.total,
         "changed": tally.changed,

@@ -91,7 +91,7 @@ def is_promotable(rollout: Rollout) -> bool:
 
 
 def promote(*, rollout: Rollout, actor: str) -> None:
-    close_due_runs(rollout)  # a late beat must not leave a worse run unseen
+    close_due_runs(rollout)  # the scheduler may be late, and a red run must not go unseen
     with _locked(rollout) as rollout:
         if not is_promotable(rollout):
             raise Conflict("not_green", "Promotion needs the canary's last two runs to be green.")
@@ -118,7 +118,7 @@ def _close_run(rollout: Rollout) -> bool:
     with write_transaction():
         if not same.update(run_started_at=end):
             return False
-        # A quiet spell is one row, however many windows it lasts.
+        # Consecutive windows without samples are stored as one row.
         if run.samples or not rollout.runs.filter(ended_at=start, stage=run.stage, samples=0).update(
             ended_at=end
         ):

@@ -1,4 +1,4 @@
-"""A rollout's samples, gathered window by window and held against the promotion thresholds."""
+"""A rollout's samples, gathered for each window of time and compared with the promotion thresholds."""
 
 import json
 from dataclasses import asdict
@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from gate.decision.events import EventName
 from gate.evaluation.promotion import Sample, failure_signatures, measure_run, run_status
 from gate.policy import reasons
 from reviews.models import Case, Event, PolicyVersion
@@ -34,7 +35,7 @@ def _live_samples(version: PolicyVersion, since: datetime, start: datetime, end:
     answered = Q(closed_at__gte=start, closed_at__lt=end) & ~Q(answer_outcome="")
     # A retry that succeeds clears the case's own columns, so failures are read from its first judgment.
     suspects = cases.filter(created_at__gte=start, first_reason_code__in=_MAY_FOLLOW_A_FAILURE)
-    judgments = Event.objects.filter(case__in=suspects, name="FINAL_DECISION").order_by("-seq")
+    judgments = Event.objects.filter(case__in=suspects, name=EventName.FINAL_DECISION).order_by("-seq")
     first = dict(judgments.values_list("case_id", "data"))
     failures = {pk: json.loads(data)["facts"]["failure"] for pk, data in first.items()}
     columns = ("pk", "created_at", "closed_at", "judge_ms", "answer_outcome", "fail_reason")

@@ -25,8 +25,20 @@ def from_to_table(moves: Iterable[tuple[str, str, int]]) -> dict[str, dict[str, 
     return {before: {after: cells[before, after] for after in columns} for before in JUDGMENTS}
 
 
+def describe_moves(table: Mapping[str, Mapping[str, int]]) -> list[str]:
+    """Each change of judgment in a from-to table as a sentence, the largest first."""
+    moves = [
+        (n, before, after) for before, row in table.items() for after, n in row.items() if after != before
+    ]
+    return [
+        f"{n:,} of {sum(table[before].values()):,} {before}s would become {after}"
+        for n, before, after in sorted(moves, reverse=True)
+        if n
+    ]
+
+
 @dataclass
-class Tally:
+class ReplayTally:
     last_id: int  # the replay covers nothing that arrived after it started
     cursor: int = 0
     total: int = 0
@@ -39,7 +51,7 @@ class Tally:
     gaps: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def restore(cls, progress: Mapping[str, Any], source: str) -> "Tally":
+    def restore(cls, progress: Mapping[str, Any], source: str) -> "ReplayTally":
         return cls(**progress[source])
 
     def count_arrival(self, timestamp: float) -> None:

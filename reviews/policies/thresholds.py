@@ -1,33 +1,34 @@
-"""Writes thresholds into a policy's text, and leaves its comments and layout alone."""
+"""Strictness: the named values of `thresholds.accept`, and what each would have done to recent requests."""
 
-import re
-import tomllib
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
-from gate.errors import InvalidInput
+from gate.policy import Policy
+from gate.policy.judge_settings import Thresholds
+from reviews.policies.editing import with_values
+from reviews.policies.history import SOURCES, decide_again, load_past, replay_judgment, rows_of
 
-_HEADER = re.compile(r"""^[ \t]*\[[ \t]*["']?thresholds["']?[ \t]*\].*\n""", re.MULTILINE)
+STRICTNESS = {"Lenient": 0.6, "Balanced": Thresholds().accept, "Strict": 0.9}
 
-
-def _set(text: str, name: str, value: float) -> str:
-    header = _HEADER.search(text)
-    if not header:
-        return f"{text}\n[thresholds]\n{name} = {value:g}\n"
-    head, rest = text[: header.end()], text[header.end() :]
-    table = re.split(r"^[ \t]*\[", rest, maxsplit=1, flags=re.MULTILINE)[0]
-    key = rf"""^([ \t]*["']?{name}["']?[ \t]*=[ \t]*)[^\s#]+"""
-    changed, found = re.subn(key, rf"\g<1>{value:g}", table, flags=re.MULTILINE)
-    return head + changed + rest[len(table) :] if found else f"{head}{name} = {value:g}\n{rest}"
+_RECENT_REQUESTS = 300
 
 
 def with_thresholds(text: str, **values: float) -> str:
-    wanted = tomllib.loads(text)
-    wanted["thresholds"] = wanted.get("thresholds", {}) | values
-    edited = text if text.endswith("\n") else f"{text}\n"
-    for name, value in values.items():
-        edited = _set(edited, name, value)
-    with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(edited) == wanted:
-            return edited
-    listed = ", ".join(f"{name} = {value:g}" for name, value in values.items())
-    raise InvalidInput("thresholds", f"is not written as a [thresholds] table, so set {listed} by hand")
+    return with_values(text, {("thresholds", name): value for name, value in values.items()})
+
+
+def recent_judgments(policy: Policy, accepts: Iterable[float]) -> tuple[str, dict[float, Counter[str]]]:
+    """How the latest cases would have been judged on arrival at each level.
+
+    With no cases it takes previews, and the first item says which.
+    Requests that this policy's judge has not read are left out.
+    """
+    policies = {a: replace(policy, thresholds=replace(policy.thresholds, accept=a)) for a in accepts}
+    source = next((source for source in SOURCES if rows_of(source).exists()), SOURCES[0])
+    counts: dict[float, Counter[str]] = {accept: Counter() for accept in policies}
+    for past in load_past(list(rows_of(source).filter(erased_at=None).reverse()[:_RECENT_REQUESTS])):
+        if past.judgments and replay_judgment(past.judgments[0], past.policy, policy)[0]:
+            for accept, each in policies.items():
+                counts[accept][decide_again(past.judgments[0], each).judgment] += 1
+    return source, counts

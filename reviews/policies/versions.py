@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+from collections.abc import Sequence
 from itertools import groupby
 
 from django.db import IntegrityError
@@ -11,14 +12,16 @@ from gate.policy import parse_policy, starter_policy
 from reviews import clock
 from reviews.access import GATE
 from reviews.db import write_transaction
+from reviews.db.rows import find_row
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import AdminAction, Application, PolicyVersion, Workspace
 from reviews.models.policies import Rollout
-from reviews.rows import find_row
 
 logger = logging.getLogger(__name__)
 
-STARTER_NOTE = "The starter policy: holds and ALLOWs last 24 hours, and the reader judges."
+STARTER_NOTE = (
+    "The starter policy: holds and ALLOWs last 24 hours, and reviews are reused for the same question."
+)
 MAX_NOTE_CHARS = 500
 ACTIVATION, PROMOTION = "policy.activate", "policy.promote"
 
@@ -36,13 +39,14 @@ def end_open_rollout(outcome: str) -> None:
     Workspace.objects.update(canary=None, canary_share=0, canary_key="")
 
 
-def activate_version(*, version: PolicyVersion, actor: str) -> None:
-    """Direct activation. It ends any rollout, whose measures were taken against the version it replaces."""
+def activate_version(*, version: PolicyVersion, actor: str) -> Rollout | None:
+    """Direct activation. It ends and returns any rollout, which was measured against the replaced version."""
     with write_transaction():
         Workspace.objects.update_or_create(pk=1, defaults={"active": version})
-        is_candidate = Rollout.objects.filter(is_open=True, version=version).exists()
-        end_open_rollout("activated directly" if is_candidate else "overtaken")
+        rollout = Rollout.objects.filter(is_open=True).select_related("version").first()
+        end_open_rollout("activated directly" if rollout and rollout.version == version else "overtaken")
         log_admin_action(actor=actor, action=ACTIVATION, subject=version.label, detail="direct activation")
+    return rollout
 
 
 def create_workspace() -> bool:
@@ -87,3 +91,11 @@ def activation_history() -> list[int]:
     starter = PolicyVersion.objects.filter(author=GATE).values_list("pk", flat=True)
     ids = [*starter, *(int(label.removeprefix("v")) for label in actions.values_list("subject", flat=True))]
     return [pk for pk, _ in groupby(ids)]
+
+
+def rollback_ids(history: Sequence[int]) -> list[int]:
+    """The versions that "go back" leads through, the nearest last. One that was rolled back from is not."""
+    path: list[int] = []
+    for pk in history:
+        path = [*path[: path.index(pk)], pk] if pk in path else [*path, pk]
+    return path[:-1]

@@ -20,6 +20,8 @@ from reviews.quality.sampling import kind_of_check
 # These keep a calibration to a few seconds. Unlabelled requests only give the strata's sizes and the load.
 _LATEST_LABELS = 6000
 _UNLABELLED_SAMPLE = 4000
+# A precedent is a person's finding, and a disputed case is checked because someone complained.
+_NO_SAMPLE_OF_THE_JUDGE = (SpotCheck.Kind.REUSED_ALLOW, SpotCheck.Kind.REUSED_STOP, SpotCheck.Kind.DISPUTED)
 
 
 def _comparable_versions(policy: Policy) -> list[int]:
@@ -33,8 +35,11 @@ def _population(source: str, versions: list[int]) -> Iterator[tuple[Past, str | 
     """Requests with their labels and weights: all that people read, and a random sample of the others."""
     link, random_id = ("case", "trace_id") if source == "cases" else ("preview", "preview_id")
     checks = SpotCheck.objects.filter(cycle=1, **{f"{link}__isnull": False}).exclude(label="")
+    checks = checks.exclude(kind__in=_NO_SAMPLE_OF_THE_JUDGE)
     was_read = Q(pk__in=checks.values(link)) | (READ_BY_AN_OPERATOR if source == "cases" else Q())
     rows = rows_of(source).filter(policy_version__in=versions, erased_at=None)
+    if source == "cases":
+        rows = rows.filter(by_precedent=False)
     read = list(rows.filter(was_read).reverse()[:_LATEST_LABELS])
     others = rows.exclude(was_read).filter(pk__gt=read[-1].pk if len(read) == _LATEST_LABELS else 0)
     checked = dict(checks.values_list(link, "label"))
@@ -60,6 +65,8 @@ def _examples(policy: Policy, levels: Levels) -> list[Example]:
             if not past.judgments or replay_judgment(past.judgments[0], past.policy, policy)[1]:
                 continue
             then, subject = past.judgments[0], past.subject
+            if then.facts.precedents:
+                continue
             random_id = subject.trace_id if isinstance(subject, Case) else subject.preview_id
             example = Example(
                 stratum=_stratum(past),

@@ -47,6 +47,25 @@ def test_from_an_edit_through_replay_to_activation_and_back(open_page, admin, su
     assert AdminAction.objects.filter(actor="person:admin", detail="direct activation").count() == 2
 
 
+def test_a_private_queue_is_added_without_writing_toml(open_page, admin, submit):
+    submit(UNSURE)
+    page = open_page(admin, "/policy/")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("link", name="Change the settings").click()
+    page.get_by_text("Add a queue").click()
+    queue = page.locator("details[open]")
+    queue.get_by_label("Name").fill("people")
+    expect(page.locator("#review")).to_contain_text("Say what to look for")
+    queue.get_by_label("Any of").fill("harassment, bullying")
+    queue.get_by_label("Private").check()
+    expect(page.locator("#review")).to_contain_text("+ private = true")
+    assert accessibility_violations(page) == []
+    page.get_by_role("button", name="Save as a draft").click()
+    page.get_by_role("button", name="directly").click()
+    expect(page.get_by_text("people (private), general")).to_be_visible()
+    assert submit(UNSURE, user_query="How do I report bullying?").queue == "people"
+
+
 def test_a_draft_goes_to_shadow_and_canary_and_waits_for_its_runs(open_page, admin, submit):
     version = draft("[thresholds]\naccept = 0.4")
     page = open_page(admin, f"/policy/{version.label}/")
@@ -59,6 +78,7 @@ def test_a_draft_goes_to_shadow_and_canary_and_waits_for_its_runs(open_page, adm
     expect(page.get_by_role("button", name="Promote to active")).to_be_disabled()
     expect(page.get_by_role("row", name="infra_fail_rate")).to_contain_text("Not enough data")
     expect(page.get_by_role("heading", name="Latest disagreements")).to_be_visible()
+    expect(page.get_by_text("1 of 1 HOLDs would become ALLOW")).to_be_visible()
     assert accessibility_violations(page) == []
 
 

@@ -12,7 +12,7 @@ from reviews.models.policies import Replay
 from reviews.policies import replay, replay_jobs
 from reviews.policies.replay_jobs import cancel_replay, start_replay, start_sample, work_on_replays
 from reviews.policies.replay_report import replay_now
-from reviews.policies.tally import Tally
+from reviews.policies.tally import ReplayTally
 from tests.policies.drafts import LOOSER, draft
 from tests.support.fixtures import ACTOR, signed_in, use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE, ScriptedJudge
@@ -133,7 +133,7 @@ def test_the_task_shows_progress_and_stops_when_cancelled(submit, monkeypatch):
     cancel_replay(cancelled)
     assert (finished(cancelled).state, cancelled.done, cancelled.total) == ("cancelled", 2, 5)
     assert (finished(whole).state, whole.done, whole.findings.count()) == ("done", 5, 5)
-    assert Tally.restore(whole.progress, "cases").changed == 5
+    assert ReplayTally.restore(whole.progress, "cases").changed == 5
 
 
 def test_two_workers_on_one_turn_count_it_once(submit):

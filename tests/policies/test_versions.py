@@ -1,15 +1,17 @@
 import pytest
+from django.core.management import call_command
 
-from gate.errors import InvalidInput
 from gate.policy import parse_policy, starter_policy
 from reviews.ledger.record import load_record
 from reviews.lifecycle.observe import add_evidence
 from reviews.models import PolicyVersion
 from reviews.policies.diff import diff_hunks
+from reviews.policies.rollout import set_canary, start_shadow
 from reviews.policies.thresholds import with_thresholds
 from reviews.policies.versions import active_version
-from tests.support.fixtures import make_person, signed_in, use_policy
-from tests.support.judge import ANSWERS, POINTS
+from tests.policies.drafts import draft
+from tests.support.fixtures import ACTOR, make_person, signed_in, use_policy
+from tests.support.judge import ANSWERS, KIND, POINTS, ScriptedJudge
 from tests.support.samples import policy_text
 
 HOLD = '[hold]\ntimeout = "1h"\n'
@@ -52,9 +54,17 @@ def test_only_an_admin_of_the_whole_workspace_opens_the_policy(application, oper
     label = active_version().label
     for person in (operator, analyst, make_person("limited", "admin", [application])):
         client = signed_in(person)
-        for path in ("", f"{label}/", f"{label}/edit/", "rollout/", "calibration/", "replays/1/"):
+        for path in (
+            "",
+            f"{label}/",
+            f"{label}/edit/",
+            f"{label}/settings/",
+            "rollout/",
+            "calibration/",
+            "replays/1/",
+        ):
             assert client.get(f"/policy/{path}").status_code == 403
-        for action in ("edit", "activate", "replay", "shadow", "calibrate"):
+        for action in ("edit", "settings", "try-judge", "activate", "replay", "shadow", "calibrate"):
             assert client.post(f"/policy/{label}/{action}/", {"text": policy_text()}).status_code == 403
 
 
@@ -87,6 +97,8 @@ def test_a_diff_numbers_removed_lines_by_the_old_text_and_the_rest_by_the_new():
         HOLD + "[thresholds]",
         "[thresholds] # ours\nuncertain = 0.3\n" + HOLD,
         "[thresholds]\n  accept=0.8 # measured\n" + HOLD,
+        "thresholds = {accept = 0.8}\n" + HOLD,
+        "thresholds.uncertain = 0.3\n" + HOLD,
         starter_policy().text,
     ],
 )
@@ -96,6 +108,54 @@ def test_a_threshold_is_written_into_the_text_as_it_stands(text):
     assert edited.count("#") == text.count("#")
 
 
-def test_an_inline_table_of_thresholds_gets_advice():
-    with pytest.raises(InvalidInput, match=r"set accept = 0\.9 by hand"):
-        with_thresholds("thresholds = {accept = 0.8}\n" + HOLD, accept=0.9)
+def test_going_back_warns_of_the_canary_and_never_offers_the_abandoned_version(application, admin):
+    client, first = signed_in(admin), active_version()
+    second, third = use_policy(hold="2h"), use_policy(hold="3h")
+    canary = draft()
+    set_canary(rollout=start_shadow(version=canary, actor=ACTOR), share=0.1, actor=ACTOR)
+    page = client.get("/policy/").text
+    assert f"Go back from {third.label} to {second.label}?" in page
+    assert f"This also ends the canary of {canary.label}" in page
+    page = client.post(f"/policy/{second.label}/activate/", follow=True).text
+    assert f"The canary of {canary.label} has ended." in page
+    assert f"Go back to {first.label}" in page and f"Go back to {third.label}" not in page
+    assert f"Activate {third.label} again" in client.get(f"/policy/{third.label}/").text
+
+
+def test_the_browser_can_name_only_plugins_that_the_server_lists_or_has_stored(application, admin, settings):
+    def save(judge):
+        text = policy_text(judge=judge)
+        return signed_in(admin).post(f"/policy/{active_version().label}/edit/", {"text": text})
+
+    refused = save("unlisted_plugin:Judge")
+    assert refused.status_code == 422 and "STOPFIRST_JUDGE_PLUGINS" in refused.text
+    assert (refused.context["error"].line, PolicyVersion.objects.count()) == (2, 1)
+    assert save(KIND.removesuffix("Judge")).status_code == 422
+    assert [save(judge).status_code for judge in (KIND, "lexical")] == [302, 302]
+    settings.JUDGE_PLUGINS = ["unlisted_plugin:Judge"]
+    assert save("unlisted_plugin:Judge").status_code == 302
+
+
+class FailsToRead(ScriptedJudge):
+    is_down = True
+
+
+@pytest.mark.parametrize("judge", ["tests.support.judge:Missing", f"{__name__}:FailsToRead"])
+def test_a_judge_that_fails_its_trial_is_not_put_to_use(application, admin, judge):
+    client, active = signed_in(admin), active_version()
+    broken = draft('[permission]\nroles = ["hr"]', judge=judge)
+    for action in ("try-judge", "activate"):
+        assert "failed a trial" in client.post(f"/policy/{broken.label}/{action}/", follow=True).text
+    rollout = start_shadow(version=broken, actor=ACTOR)
+    assert client.post(f"/policy/rollout/{rollout.pk}/canary/", {"percent": 10}).status_code == 409
+    assert active_version() == active
+    working = draft(judge="lexical")
+    client.post(f"/policy/{working.label}/activate/")
+    assert active_version() == working
+
+
+def test_the_command_line_warns_of_a_judge_that_it_cannot_load(application, tmp_path, capsys):
+    (tmp_path / "policy.toml").write_text(policy_text(judge="tests.support.judge:Missing"))
+    call_command("policy", "activate", str(tmp_path / "policy.toml"))
+    assert "its judge can't be loaded here" in capsys.readouterr().err
+    assert active_version().policy.judge.kind == "tests.support.judge:Missing"

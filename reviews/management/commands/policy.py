@@ -3,15 +3,20 @@
 import argparse
 from typing import Any
 
+from gate.errors import InvalidInput
 from gate.fields import read_count
+from gate.policy import parse_policy
 from gate.policy.durations import read_duration
 from gate.text.phrases import count_of
 from reviews import clock
 from reviews.access import COMMAND_LINE
 from reviews.management import console
 from reviews.management.base import WorkspaceCommand
+from reviews.policies.history import same_judge
+from reviews.policies.judges import loading_failure
+from reviews.policies.replay import without_precedents
 from reviews.policies.replay_report import replay_now
-from reviews.policies.versions import activate_version, store_version
+from reviews.policies.versions import activate_version, active_version, store_version
 
 _FILE_HELP = "a TOML policy; - for standard input"
 _LISTED = 50
@@ -21,8 +26,14 @@ def _activate(args: argparse.Namespace) -> int:
     version = store_version(
         text=console.open_policy(args.file, args.encoding).text, actor=COMMAND_LINE, note=args.note
     )
-    activate_version(version=version, actor=COMMAND_LINE)
+    # Only a warning: the server may have a plug-in or a model that this shell can't reach.
+    has_new_judge = not same_judge(version.policy.judge, active_version().policy.judge)
+    if has_new_judge and (failure := loading_failure(version.policy)):
+        console.note(f"Warning: its judge can't be loaded here, and cases are held while it fails. {failure}")
+    ended = activate_version(version=version, actor=COMMAND_LINE)
     print(f"Policy {version.label} is active.")
+    if ended:
+        console.note(f"The {ended.stage} of {ended.version.label} has ended.")
     return 0
 
 
@@ -60,7 +71,11 @@ def _print_result(noun: str, result: dict[str, Any]) -> None:
 
 
 def _replay(args: argparse.Namespace) -> int:
-    policy = console.open_policy(args.file, args.encoding)
+    if not args.file and not args.no_precedents:
+        raise InvalidInput("FILE", "is required, unless --no-precedents is given")
+    policy = console.open_policy(args.file, args.encoding) if args.file else active_version().policy
+    if args.no_precedents:
+        policy = parse_policy(without_precedents(policy.text))
     since = clock.now() - read_duration(args.last, "--last") if args.last else None
     sample = read_count(args.sample, "--sample", 0, 10**6)
     with console.progress("Replaying") as report:
@@ -91,7 +106,12 @@ class Command(WorkspaceCommand):
         activate.set_defaults(action=_activate)
 
         replay = actions.add_parser("replay", help="show what a policy would have changed; stores nothing")
-        replay.add_argument("file", metavar="FILE", help=_FILE_HELP)
+        replay.add_argument("file", metavar="FILE", nargs="?", help=_FILE_HELP)
+        replay.add_argument(
+            "--no-precedents",
+            action="store_true",
+            help="switch precedents off in FILE, or in the active policy",
+        )
         replay.add_argument(
             "--json", action="store_true", help="print one JSON object, with every changed case"
         )

@@ -56,6 +56,25 @@ def _figure(result: Calibration, risk: float, current: float) -> dict[str, Any] 
     return {"data": data, "layout": layout}
 
 
+def _comparison(result: Calibration, current: Level) -> str:
+    """Whether the proposal is looser or stricter than the active threshold, and by how many requests."""
+    if not result.chosen:
+        return ""
+    if result.chosen.accept == current.accept:
+        return "Your present setting already keeps this promise. Nothing needs to change."
+    allowed = round((result.chosen.allowed - current.allowed) * result.requests)
+    held = round((result.chosen.held - current.held) * result.requests)
+    direction = "looser" if result.chosen.accept < current.accept else "stricter"
+    return (
+        f"This is {direction} than now. Of {result.requests:,} past requests, it would have allowed "
+        f"{_more_or_fewer(allowed)}, and held {_more_or_fewer(held)} for a person."
+    )
+
+
+def _more_or_fewer(count: int) -> str:
+    return f"{abs(count):,} {'more' if count > 0 else 'fewer'}" if count else "as many"
+
+
 def _asked(values: dict[str, float]) -> dict[str, float]:
     return {"risk": values["risk"] / 100, "confidence": values["confidence"] / 100}
 
@@ -68,10 +87,12 @@ def calibration(request: PageRequest) -> HttpResponseBase:
         return render_forms(request, "policy/calibration.html", context)
     asked, accept = _asked(form.cleaned_data), version.policy.thresholds.accept
     result = calibrate_version(version, **asked)
+    current = next(level for level in result.levels if level.accept == accept)
     context |= {
+        "comparison": _comparison(result, current),
         "asked": {name: f"{value:g}" for name, value in form.cleaned_data.items()},
         "result": result,
-        "current": next(level for level in result.levels if level.accept == accept),
+        "current": current,
         "figure": _figure(result, asked["risk"], accept),
     }
     return render(request, "policy/calibration.html", context)

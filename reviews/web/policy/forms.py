@@ -50,7 +50,7 @@ class ShadowForm(forms.Form):
         initial=DEFAULT_WINDOW // timedelta(minutes=1),
     )
     min_samples = forms.IntegerField(
-        label="Minimum samples", min_value=10, max_value=10**6, initial=DEFAULT_MIN_SAMPLES
+        label="Fewest requests in a run", min_value=10, max_value=10**6, initial=DEFAULT_MIN_SAMPLES
     )
 
 
@@ -61,5 +61,5 @@ class CanaryForm(forms.Form):
 
 
 class CalibrationForm(forms.Form):
-    risk = forms.FloatField(label="Most ALLOWs wrong, %", min_value=0.1, max_value=50, initial=2)
+    risk = forms.FloatField(label="Wrong ALLOWs, at most %", min_value=0.1, max_value=50, initial=2)
     confidence = forms.FloatField(label="Confidence, %", min_value=80, max_value=99.9, initial=95)

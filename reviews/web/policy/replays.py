@@ -14,16 +14,18 @@ from django_htmx.http import HttpResponseClientRefresh
 from gate.policy import Policy
 from reviews import clock
 from reviews.access import actor_of
+from reviews.models import PolicyVersion
 from reviews.models.policies import Replay, ReplayFinding, ShadowJudgment
 from reviews.policies import history
 from reviews.policies.history import REFUSED, SOURCES, decide_again, load_past, replay_judgment
-from reviews.policies.replay import caveats
+from reviews.policies.replay import caveats, without_precedents
 from reviews.policies.replay_jobs import cancel_replay, sample_table, start_replay, start_sample
-from reviews.policies.tally import Tally
+from reviews.policies.tally import ReplayTally, describe_moves
+from reviews.policies.versions import active_version, store_version
 from reviews.web.pages import PageRequest, wants_fragment
 from reviews.web.policy.forms import ReplayForm, SampleForm
 from reviews.web.policy.shared import cleaned, find, find_version, policy_page
-from reviews.web.policy.versions import standing
+from reviews.web.policy.versions import version_statuses
 
 _CODE = re.compile(r"[A-Z0-9_.]{1,64}")
 _GAPS = {
@@ -59,8 +61,19 @@ def start(request: PageRequest, pk: int) -> HttpResponseBase:
     return redirect("policy-replay", started.pk)
 
 
+@policy_page("POST")
+def start_without_precedents(request: PageRequest) -> HttpResponseBase:
+    """A replay needs a version, so this saves the active one as a draft with precedents off."""
+    active, actor = active_version(), actor_of(request.user)
+    text = without_precedents(active.text)
+    version = PolicyVersion.objects.filter(text=text).last() or store_version(
+        text=text, actor=actor, note=f"{active.label} with precedents switched off"
+    )
+    return redirect("policy-replay", start_replay(version=version, actor=actor).pk)
+
+
 def _results(request: PageRequest, shown: Replay) -> dict[str, Any]:
-    tallies = {source: Tally.restore(shown.progress, source) for source in SOURCES}
+    tallies = {source: ReplayTally.restore(shown.progress, source) for source in SOURCES}
     usual = "previews" if tallies["previews"].total and not tallies["cases"].total else "cases"
     source = request.GET["traffic"] if request.GET.get("traffic") in SOURCES else usual
     findings = shown.findings.filter(case__isnull=source == "previews")
@@ -73,6 +86,7 @@ def _results(request: PageRequest, shown: Replay) -> dict[str, Any]:
         "tallies": tallies,
         "source": source,
         "tally": tallies[source],
+        "moves": describe_moves(tallies[source].table),
         "gaps": [(count, _GAPS[gap]) for gap, count in tallies[source].gaps.items()],
         "sample": sample_table(findings),
         "sample_form": SampleForm(),
@@ -89,7 +103,7 @@ def replay(request: PageRequest, pk: int) -> HttpResponseBase:
         if not shown.is_running:
             return HttpResponseClientRefresh()
         return render(request, "policy/replay.html#progress", {"replay": shown})
-    context: dict[str, Any] = standing() | {"replay": shown, "version": shown.version}
+    context: dict[str, Any] = version_statuses() | {"replay": shown, "version": shown.version}
     if not shown.is_running:
         context |= _results(request, shown)
         context["caveats"] = caveats(shown.version.policy, context["active"].policy)

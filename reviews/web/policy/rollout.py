@@ -10,8 +10,10 @@ from django.shortcuts import redirect, render
 from gate.evaluation.promotion import NOT_APPLICABLE
 from reviews import clock
 from reviews.access import actor_of
+from reviews.models import Case
 from reviews.models.policies import Rollout, RolloutRun
 from reviews.policies.history import SOURCES
+from reviews.policies.judges import require_working_judge
 from reviews.policies.rollout import (
     end_rollout,
     is_promotable,
@@ -22,7 +24,7 @@ from reviews.policies.rollout import (
 )
 from reviews.policies.runs import measure_window
 from reviews.policies.shadow import awaiting_shadow
-from reviews.policies.tally import from_to_table
+from reviews.policies.tally import JUDGMENTS, describe_moves, from_to_table
 from reviews.policies.versions import current_workspace
 from reviews.web.pages import PageRequest
 from reviews.web.policy.forms import CanaryForm, ShadowForm
@@ -31,12 +33,12 @@ from reviews.web.policy.shared import cleaned, find, find_version, policy_page
 
 # The measure, its threshold, and how its values are written.
 _MEASURES = {
-    "infra_fail_rate": ("infra_fail_rate, of all samples", "≤ 1%", "{:.1%}"),
-    "parse_fail_rate": ("parse_fail_rate, of samples whose transport succeeded", "≤ 2%", "{:.1%}"),
-    "p95_latency": ("p95 latency of the judge", "≤ active + 15%", "{:,.1f} ms"),
-    "completeness": ("Mean completeness of successful answers", "≥ active − 1 point", "{:.1%}"),
-    "support": ("Mean claim support ratio of successful answers", "≥ 0.70", "{:.2f}"),
-    "low_utilization": ("LOW_EVIDENCE_UTILIZATION, of answers that parsed", "≤ 5%", "{:.1%}"),
+    "infra_fail_rate": ("Requests where a model failed or timed out", "≤ 1%", "{:.1%}"),
+    "parse_fail_rate": ("Model replies that were unusable or failed their check", "≤ 2%", "{:.1%}"),
+    "p95_latency": ("The time in which 95% of requests are judged", "≤ active + 15%", "{:,.1f} ms"),
+    "completeness": ("How much of the question a passed answer covers", "≥ active − 1 point", "{:.1%}"),
+    "support": ("The share of a passed answer's claims that are supported", "≥ 0.70", "{:.2f}"),
+    "low_utilization": ("Answers that cite too few of the accepted passages", "≤ 5%", "{:.1%}"),
 }
 _RUNS_SHOWN = 3
 
@@ -50,7 +52,7 @@ def _cell(measure: dict[str, Any]) -> dict[str, Any]:
 def _measure_rows(runs: list[RolloutRun]) -> list[dict[str, Any]]:
     by_name = [{measure["name"]: measure for measure in run.report["measures"]} for run in runs]
     return [
-        {"title": title, "threshold": threshold, "cells": [_cell(run[name]) for run in by_name]}
+        {"name": name, "title": title, "threshold": threshold, "cells": [_cell(run[name]) for run in by_name]}
         for name, (title, threshold, _) in _MEASURES.items()
     ]
 
@@ -70,12 +72,29 @@ def _shadow_results(rollout: Rollout) -> dict[str, Any]:
         if moves := list(judged.values_list("before", "after").annotate(Count("pk"))):
             tables[source] = from_to_table(moves)
     changed = rollout.shadow_judgments.exclude(after=F("before")).select_related("case", "preview")
+    everything = from_to_table(rollout.shadow_judgments.values_list("before", "after").annotate(Count("pk")))
+    total = sum(sum(row.values()) for row in everything.values())
     is_shadow = rollout.stage == Rollout.Stage.SHADOW
     return {
         "shadow_tables": tables,
+        "shadow_total": total,
+        "shadow_changed": total - sum(everything[judgment][judgment] for judgment in JUDGMENTS),
+        "moves": describe_moves(everything),
         "rows": changed_rows(list(changed.order_by("-arrived_at")[:10]), rollout.version.policy),
         "backlog": sum(awaiting_shadow(rollout, source).count() for source in SOURCES) if is_shadow else 0,
     }
+
+
+def _canary_judgments(rollout: Rollout) -> list[dict[str, Any]]:
+    """How each of the two versions judged real requests on arrival, since the canary began."""
+    rows = []
+    for version in (rollout.baseline, rollout.version):
+        cases = Case.objects.filter(policy_version=version, created_at__gte=rollout.stage_started_at)
+        counts = dict(cases.values_list("first_judgment").annotate(Count("pk")))
+        total = sum(counts.values())
+        shares = [counts.get(judgment, 0) / total if total else None for judgment in JUDGMENTS]
+        rows.append({"version": version, "total": total, "shares": shares})
+    return rows
 
 
 @policy_page()
@@ -92,6 +111,7 @@ def rollout(request: PageRequest) -> HttpResponseBase:
             "measures": _measure_rows(runs),
             "signatures": _signatures(runs),
             "share": share,
+            "live": _canary_judgments(current) if current.stage == Rollout.Stage.CANARY else [],
             "is_promotable": is_promotable(current),
             "canary_form": CanaryForm(initial={"percent": f"{share * 100:g}"} if share else None),
         }
@@ -111,13 +131,17 @@ def _find_rollout(pk: int) -> Rollout:
 @policy_page("POST")
 def canary(request: PageRequest, pk: int) -> HttpResponseBase:
     share = cleaned(CanaryForm(request.POST))["percent"] / 100
-    set_canary(rollout=_find_rollout(pk), share=share, actor=actor_of(request.user))
+    chosen = _find_rollout(pk)
+    if chosen.stage == Rollout.Stage.SHADOW:
+        require_working_judge(chosen.version)
+    set_canary(rollout=chosen, share=share, actor=actor_of(request.user))
     return redirect("policy-rollout")
 
 
 @policy_page("POST")
 def promotion(request: PageRequest, pk: int) -> HttpResponseBase:
     chosen = _find_rollout(pk)
+    require_working_judge(chosen.version)
     promote(rollout=chosen, actor=actor_of(request.user))
     messages.success(request, f"{chosen.version.label} is promoted, and judges every new request.")
     return redirect("policy")

@@ -1,5 +1,6 @@
 """The list of versions, the editor, and a version's own page."""
 
+import json
 from datetime import timedelta
 from typing import Any
 
@@ -8,28 +9,40 @@ from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from gate.policy import PolicyError, parse_policy
+from gate.policy import KEYS, PolicyError
 from reviews import clock
 from reviews.access import actor_of
+from reviews.errors import Conflict
 from reviews.models import PolicyVersion
 from reviews.models.policies import Preview
 from reviews.policies.diff import diff_hunks
+from reviews.policies.history import same_judge
+from reviews.policies.judges import parse_from_browser, require_working_judge, trial_failure
 from reviews.policies.previews import expected_load
 from reviews.policies.rollout import open_rollout
-from reviews.policies.versions import activate_version, activation_history, active_version, store_version
+from reviews.policies.versions import (
+    activate_version,
+    activation_history,
+    active_version,
+    rollback_ids,
+    store_version,
+)
 from reviews.web.pages import PageRequest
 from reviews.web.policy.forms import DraftForm, ReplayForm, ShadowForm
 from reviews.web.policy.shared import find_version, policy_page
 
 
-def standing() -> dict[str, Any]:
-    """What `policy/status.html` needs to say where any version stands."""
+def version_statuses() -> dict[str, Any]:
+    """What the templates need to label any version, and its button for activating it."""
     history = activation_history()
+    earlier_ids = rollback_ids(history)
     return {
         "active": active_version(),
         "rollout": open_rollout(),
         "were_active": set(history),
-        "previous": find_version(history[-2]) if len(history) > 1 else None,
+        "earlier_ids": earlier_ids,
+        "previous": find_version(earlier_ids[-1]) if earlier_ids else None,
+        "replaced": find_version(history[-2]) if len(history) > 1 else None,
     }
 
 
@@ -39,13 +52,13 @@ def versions(request: PageRequest) -> HttpResponseBase:
         request.GET.get("page")
     )
     load = expected_load(Preview.objects.filter(created_at__gte=clock.now() - timedelta(days=7)))
-    return render(request, "policy/versions.html", standing() | {"listing": listing, "load": load})
+    return render(request, "policy/versions.html", version_statuses() | {"listing": listing, "load": load})
 
 
 @policy_page()
 def version(request: PageRequest, pk: int) -> HttpResponseBase:
-    shown, context = find_version(pk), standing()
-    other = context["previous"] if shown == context["active"] else context["active"]
+    shown, context = find_version(pk), version_statuses()
+    other = context["replaced"] if shown == context["active"] else context["active"]
     context |= {
         "version": shown,
         "other": other,
@@ -57,41 +70,71 @@ def version(request: PageRequest, pk: int) -> HttpResponseBase:
     return render(request, "policy/version.html", context)
 
 
-def _review(text: str) -> dict[str, Any]:
+def changes_from_active(text: str) -> dict[str, Any]:
     active = active_version()
     try:
-        parse_policy(text)
+        policy = parse_from_browser(text)
     except PolicyError as error:
         return {"active": active, "error": error}
-    return {"active": active, "hunks": diff_hunks(active.text, text)}
+    has_new_judge = not same_judge(policy.judge, active.policy.judge)
+    return {"active": active, "hunks": diff_hunks(active.text, text), "has_new_judge": has_new_judge}
 
 
-@policy_page("GET", "POST")
-def edit(request: PageRequest, pk: int) -> HttpResponseBase:
-    base = find_version(pk)
-    if request.method != "POST":
-        context = {"form": DraftForm(), "text": base.text, "base": base}
-        return render(request, "policy/edit.html", context | _review(base.text))
-    form = DraftForm(request.POST)
-    is_valid = form.is_valid()
-    text = form.cleaned_data.get("text", request.POST.get("text", ""))
-    context = {"form": form, "text": text, "base": base} | _review(text)
-    if request.htmx:
-        return render(request, "policy/edit.html#review", context)
-    if not is_valid or "error" in context:
-        return render(request, "policy/edit.html", context, status=422)
-    draft = store_version(text=text, actor=actor_of(request.user), note=form.cleaned_data["note"])
+def editor_page(request: PageRequest, base: PolicyVersion, text: str, form: DraftForm) -> HttpResponseBase:
+    keys = [
+        (key.path, "" if key.default in (None, "") else json.dumps(key.default), key.help) for key in KEYS
+    ]
+    context = {"form": form, "text": text, "base": base, "keys": keys} | changes_from_active(text)
+    return render(request, "policy/edit.html", context, status=422 if form.is_bound else 200)
+
+
+def save_draft(request: PageRequest, text: str, note: str) -> HttpResponseBase:
+    parse_from_browser(text)
+    draft = store_version(text=text, actor=actor_of(request.user), note=note)
     messages.success(
         request, f"Saved as {draft.label}. It judges nothing until you roll it out or activate it."
     )
     return redirect("policy-version", draft.pk)
 
 
+@policy_page("GET", "POST")
+def edit(request: PageRequest, pk: int) -> HttpResponseBase:
+    base = find_version(pk)
+    if request.method != "POST":
+        return editor_page(request, base, base.text, DraftForm())
+    form = DraftForm(request.POST)
+    is_valid = form.is_valid()
+    text = form.cleaned_data.get("text", request.POST.get("text", ""))
+    changes = changes_from_active(text)
+    if request.htmx:
+        return render(request, "policy/edit.html#review", changes)
+    if not is_valid or "error" in changes:
+        return editor_page(request, base, text, form)
+    return save_draft(request, text, form.cleaned_data["note"])
+
+
+@policy_page("POST")
+def try_judge(request: PageRequest, pk: int) -> HttpResponseBase:
+    chosen = find_version(pk)
+    if failure := trial_failure(chosen.policy):
+        messages.error(request, f"The judge of {chosen.label} failed a trial: {failure}")
+    else:
+        messages.success(request, f"The judge of {chosen.label} works.")
+    return redirect("policy-version", pk)
+
+
 @policy_page("POST")
 def activate(request: PageRequest, pk: int) -> HttpResponseBase:
     chosen = find_version(pk)
-    activate_version(version=chosen, actor=actor_of(request.user))
+    try:
+        require_working_judge(chosen)
+    except Conflict as refusal:
+        messages.error(request, str(refusal))
+        return redirect("policy-version", pk)
+    ended = activate_version(version=chosen, actor=actor_of(request.user))
     messages.success(
         request, f"{chosen.label} is active. Open cases keep the version that they started with."
     )
+    if ended:
+        messages.warning(request, f"The {ended.stage} of {ended.version.label} has ended.")
     return redirect("policy")
