@@ -55,7 +55,7 @@ def _shifted(column: str) -> str:
     return f"{column} + p.shift * interval '1 second'"
 
 
-def _multiply(model: type[models.Model], link: str, **changed: str) -> None:
+def _copy_table(model: type[models.Model], link: str, **changed: str) -> None:
     """Copy each planned sample's rows. `s` is the sample's row and `p` the plan's."""
     values = {
         f.column: _shifted(f"s.{f.column}") if isinstance(f, models.DateTimeField) else f"s.{f.column}"
@@ -81,17 +81,17 @@ def _copy_rows(plan: Sequence[_Copy]) -> None:
         uuid = "lower(hex(randomblob(16)))" if connection.vendor == "sqlite" else "gen_random_uuid()"
         # Real questions seldom repeat, so copies with no events to agree with get many variants.
         key = "CASE WHEN p.chained THEN s.question_key ELSE substr(s.question_key, 4) || (p.id % 997) END"
-        _multiply(Case, "id", trace_id=uuid, request_id="'case-' || p.id", question_key=key)
+        _copy_table(Case, "id", trace_id=uuid, request_id="'case-' || p.id", question_key=key)
         team = "CASE WHEN p.chained THEN '' ELSE ' For team ' || (p.id % 997) || '.' END"
-        _multiply(
+        _copy_table(
             CaseText,
             "case_id",
             user_query=f"s.user_query || {team}",
             search_text=f"'case-' || p.id || ' ' || lower(s.user_query || {team}) || ' '",
             question_key=key,
         )
-        _multiply(SourceFinding, "case_id")
-        _multiply(CasePassage, "case_id")
+        _copy_table(SourceFinding, "case_id")
+        _copy_table(CasePassage, "case_id")
         cursor.execute("DROP TABLE seed_plan")
         if connection.vendor == "postgresql":
             cursor.execute("SELECT setval(pg_get_serial_sequence('reviews_case', 'id'), %s)", [plan[-1].id])
@@ -144,7 +144,7 @@ def _write_chains(copies: Sequence[_Copy], chains: dict[int, _Chain], *, to_seal
         cursor.executemany("UPDATE reviews_casetext SET request_digest = %s WHERE case_id = %s", digests)
 
 
-def _carry_out(plan: Sequence[_Copy], samples: Sequence[Case]) -> None:
+def _write_copies(plan: Sequence[_Copy], samples: Sequence[Case]) -> None:
     if not plan:
         return
     with write_transaction(), connection.cursor() as cursor:
@@ -199,7 +199,7 @@ def seed(cases: int, *, events: bool = False, held: float = 0.02) -> None:
                 sample, lifetime = chance.choice(closed)
         chained = events or is_held or number >= count - _LATEST_WITH_EVENTS
         plan.append(_copy_of(sample, first + number, now - age, chained))
-    _carry_out(plan, samples)
+    _write_copies(plan, samples)
     note(f"Seeded {cases:,} cases in {time.monotonic() - started:.0f} s.")
 
 
@@ -209,7 +209,7 @@ def seed_overdue_holds(holds: int, *, events: bool = False) -> None:
     samples, first = _samples(now)
     waiting = [sample for sample in samples if sample.state == State.HELD]
     arrival = now - HOLD_TIMEOUT
-    _carry_out(
+    _write_copies(
         [_copy_of(waiting[n % len(waiting)], first + n, arrival, events) for n in range(holds)], waiting
     )
 

@@ -77,7 +77,8 @@ def fill(apps: Any, schema_editor: Any) -> None:
         flagged = rows("SourceFinding").filter(case__in=cases, finding="conflict")
         for pk, source in flagged.values_list("case", "source"):
             conflicts[pk].add(source)
-        whole = [case for case in cases if events[case.pk] and texts[case.pk]]
+        # A damaged case is left for `verify` to report, and must not block the upgrade.
+        whole = [c for c in cases if events[c.pk] and texts[c.pk] and "user_query" in texts[c.pk][0]]
         for case in whole:
             asked = {"request_id": case.request_id, "route_reason": case.route_reason, **texts[case.pk][0]}
             case.question_key = question_key(restore_request(asked))

@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from gate.decision.trace import TraceEvent
+from gate.decision import events
 from gate.request import parse_request
 from gate.text import caches
 from gate.text.terms import stem
@@ -129,7 +129,7 @@ def test_an_erased_case_takes_no_more_words_and_text_put_back_is_found(submit, a
     case = submit(OFF_TOPIC)
     erase_case(case=case, person=admin)
     with pytest.raises(Conflict, match="erased"), locked(case) as case:
-        commit(Change(case, ACTOR, clock.now(), [TraceEvent("COMMENT", words={"note": "Late."})]))
+        commit(Change(case, ACTOR, clock.now(), [events.Comment(note="Late.")]))
     sql(f"INSERT INTO reviews_eventtext (case_id, seq, salt, words) VALUES ({case.pk}, 1, '', '{{}}')")
     [problem] = problems()
     assert "though the case was erased" in problem

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import pytest
 
@@ -17,7 +18,7 @@ from reviews.lifecycle.observe import review_case
 from reviews.lifecycle.retry import retry_failed_judgments
 from reviews.models import Case, CasePassage, EventText, Outbox
 from tests.support.fixtures import make_person, use_policy
-from tests.support.judge import ANSWERS, OFF_TOPIC, UNSURE
+from tests.support.judge import ANSWERS, OFF_TOPIC, UNSURE, VAGUE
 from tests.support.samples import request_body
 
 FRIDAY_EVENING = datetime(2027, 1, 8, 19, tzinfo=UTC)
@@ -158,6 +159,19 @@ def test_passages_are_indexed_with_their_latest_verdict_and_side(submit, operato
     assert list(rows.all()) == [("a.md", "ACCEPT", 0, False), ("b.md", "DEFER", 1, False)]
     review_case(case=case, person=operator, data={"cycle": 1, "verdicts": {"E1": "REJECT", "E2": "ACCEPT"}})
     assert list(rows.all()) == [("a.md", "REJECT", None, True), ("b.md", "ACCEPT", None, False)]
+
+
+def test_the_migration_indexes_an_older_case_as_intake_does(submit):
+    case = submit(
+        {"text": "a [answers 1]", "source": "a.md"}, {"text": "b [unsure 2]", "source": "b.md"}, VAGUE
+    )
+    entries, migration = (
+        load_record(case).entries,
+        import_module("reviews.migrations.0003_fill_case_passages"),
+    )
+    recorded, texts = [(entry.name, entry.data) for entry in entries], [entry.words for entry in entries]
+    filled = list(migration._passage_rows(case, recorded, texts, {"a.md", "b.md"}))
+    assert filled == list(case.passages.order_by("pk").values(*filled[0]))
 
 
 def test_a_case_stuck_on_a_judge_that_cannot_load_is_read_by_the_active_policys(api, submit):
