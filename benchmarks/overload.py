@@ -54,7 +54,9 @@ def _idle(site: Site, seconds: float = 20) -> Iterator[Row]:
 
 def _burst(site: Site, calls: int) -> Iterator[Row]:
     key, is_over = site.key(), threading.Event()
-    held = request_body("Сотрудники получают 90 дней отпуска.", user_query="Ποια είναι η άδεια των υπαλλήλων;")
+    held = request_body(
+        "Сотрудники получают 90 дней отпуска.", user_query="Ποια είναι η άδεια των υπαλλήλων;"
+    )
     call_once(site.port, "/api/v1/requests", key, json.dumps(held).encode())
 
     def probe() -> float:
@@ -65,18 +67,27 @@ def _burst(site: Site, calls: int) -> Iterator[Row]:
 
     with ThreadPoolExecutor(calls + 2) as pool:
         slowest, bodies = pool.submit(probe), request_bodies()
-        sent = [pool.submit(call_once, site.port, "/api/v1/requests", key, next(bodies)) for _ in range(calls)]
+        sent = [
+            pool.submit(call_once, site.port, "/api/v1/requests", key, next(bodies)) for _ in range(calls)
+        ]
         waited = call_once(site.port, f"/api/v1/requests/{held['request_id']}?wait={_WAIT_SECONDS}", key)[1]
         replies = Counter(each.result()[0] for each in sent)
         is_over.set()
     listed = ", ".join(f"{count} × {reply}" for reply, count in replies.most_common())
     yield [f"Burst of {calls}: replies", listed, "201 or busy", set(replies) <= {"201", "503 busy"}]
     yield ["Slowest /healthz, s", f"{slowest.result():.2f}", "under 1", slowest.result() < 1]
-    yield [f"wait={_WAIT_SECONDS} took, s", f"{waited:.1f}", "2 more at most", 0 <= waited - _WAIT_SECONDS <= 2]
+    yield [
+        f"wait={_WAIT_SECONDS} took, s",
+        f"{waited:.1f}",
+        "2 more at most",
+        0 <= waited - _WAIT_SECONDS <= 2,
+    ]
 
 
 def _crowding(site: Site, callers: int) -> Iterator[Row]:
-    refused, sent = crowd_out(port=site.port, crowd_key=site.key(), lone_key=site.key("lone"), callers=callers)
+    refused, sent = crowd_out(
+        port=site.port, crowd_key=site.key(), lone_key=site.key("lone"), callers=callers
+    )
     yield [f"Lone caller beside {callers}: refused", f"{refused} of {sent}", "under 5%", refused < sent / 20]
 
 
@@ -95,7 +106,9 @@ def main() -> int:
             rows = [*_idle(site)] if "idle" in parts and args.set_up != "scaled" else []
             rows += _burst(site, args.calls) if "burst" in parts else []
             rows += [*_crowding(site, 16), *_crowding(site, 40)] if "crowding" in parts else []
-        title = f"Overload: {'this checkout' if checkout == ROOT else 'baseline'}, {args.set_up}, {args.judge}"
+        title = (
+            f"Overload: {'this checkout' if checkout == ROOT else 'baseline'}, {args.set_up}, {args.judge}"
+        )
         status = report(title, ("Measure", "Found", "Target", ""), rows)
     return status
 

@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.db import connections
 from django.db.models.signals import post_migrate, pre_migrate
 
-from reviews import schema
+from reviews.db import schema
 
 
 def _before_migrating(using: str, plan: list[Any], **kwargs: Any) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -40,6 +41,12 @@ def _services() -> Iterator[CheckMessage]:
             "STOPFIRST_REDIS_URL is not a Redis address.",
             hint="Write redis://HOST:PORT/0, or rediss://:PASSWORD@HOST:PORT/0 for TLS.",
             id="stopfirst.E002",
+        )
+    if settings.REDIS_CA_FILE and not Path(settings.REDIS_CA_FILE).is_file():
+        yield Error(
+            "STOPFIRST_REDIS_CA_FILE is not a file.",
+            hint="Name the PEM file of the authority that signed the Redis server's certificate.",
+            id="stopfirst.E010",
         )
     if settings.REDIS_URL and not environment.setting("DATABASE_URL"):
         yield Caution(

@@ -52,7 +52,7 @@ TRUSTED_KEYS = environment.listed("TRUSTED_KEYS")
 CHECKPOINT_FOLDER = _path("CHECKPOINT_FOLDER", "checkpoints")
 
 PRIVATE_ADDRESSES = environment.listed("PRIVATE_ADDRESSES")
-SITE_URL = environment.public_url()
+SITE_URL = "".join(environment.public_address())
 
 _scheme, EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail_server(
     environment.setting("SMTP_URL")

@@ -45,11 +45,19 @@ def choice(name: str, default: str, *others: str) -> str:
     return typed
 
 
-def public_url() -> str:
-    url = setting("PUBLIC_URL").rstrip("/").lower()
-    if url and not re.fullmatch(r"https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", url):
-        raise InvalidInput("STOPFIRST_PUBLIC_URL", "must look like https://gate.example.com, with no path")
-    return url
+def public_address() -> tuple[str, str]:
+    """The origin that people open, and the path under it, which is empty or starts with a slash."""
+    typed = setting("PUBLIC_URL").rstrip("/")
+    found = re.fullmatch(
+        r"(https?://(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?)((?:/[\w~-][\w.~-]*)*)",
+        typed,
+        re.I | re.A,
+    )
+    if typed and not found:
+        raise InvalidInput(
+            "STOPFIRST_PUBLIC_URL", "must look like https://gate.example.com or https://example.com/stopfirst"
+        )
+    return (found[1].lower(), found[2]) if found else ("", "")
 
 
 def ignore_foreign_settings() -> None:

@@ -1,6 +1,7 @@
 """Django's settings. Everything that a deployment may change comes from a STOPFIRST_* variable."""
 
 import os
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,24 +27,28 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(HOME)
-PUBLIC_URL = environment.public_url()
+PUBLIC_ORIGIN, SUB_PATH = environment.public_address()
+FORCE_SCRIPT_NAME = SUB_PATH or None
 NAMED_HOSTS = environment.listed("ALLOWED_HOSTS")
-if PUBLIC_URL:
-    NAMED_HOSTS.append(split_domain_port(PUBLIC_URL.partition("://")[2])[0])
+if PUBLIC_ORIGIN:
+    NAMED_HOSTS.append(split_domain_port(PUBLIC_ORIGIN.partition("://")[2])[0])
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
 DATABASES = {"default": environment.database(HOME)}
 ROOT_URLCONF = "stopfirst_site.urls"
 WSGI_APPLICATION = "stopfirst_site.wsgi.application"
 
 # HTTPS is required unless the public address says otherwise. reviews.web.transport excuses loopback.
-SERVES_PLAIN_HTTP = PUBLIC_URL.startswith("http://")
+SERVES_PLAIN_HTTP = PUBLIC_ORIGIN.startswith("http://")
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = not SERVES_PLAIN_HTTP
-SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # probes go straight to each machine
+# Probes go straight to each machine.
+SECURE_REDIRECT_EXEMPT = [rf"^{re.escape(f'{SUB_PATH}/'.lstrip('/'))}(healthz|readyz|metrics)$"]
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-SECURE_HSTS_SECONDS = environment.number("HSTS_SECONDS", 365 * 24 * 3600, least=0)
+# HSTS binds the whole host, and under a sub-path the host is another site's.
+SECURE_HSTS_SECONDS = environment.number("HSTS_SECONDS", 0 if SUB_PATH else 365 * 24 * 3600, least=0)
+SILENCED_SYSTEM_CHECKS = ["security.W004"] if SUB_PATH else []
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-PROXY_COUNT = environment.number("PROXY_COUNT", int(PUBLIC_URL.startswith("https://")), least=0)
+CSRF_TRUSTED_ORIGINS = [PUBLIC_ORIGIN] if PUBLIC_ORIGIN else []
+PROXY_COUNT = environment.number("PROXY_COUNT", int(PUBLIC_ORIGIN.startswith("https://")), least=0)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -95,7 +100,7 @@ TEMPLATES = [
     }
 ]
 
-STATIC_URL = "/static/"
+STATIC_URL = f"{SUB_PATH}/static/"
 STATICFILES_DIRS = [_ASSETS / "static", ("plotly", environment.package_folder("plotly") / "package_data")]
 WHITENOISE_USE_FINDERS = True
 
@@ -110,6 +115,7 @@ LOGOUT_REDIRECT_URL = "sign-in"
 # Browsers share cookies between ports, so Django's usual names would clash with the guarded system's.
 SESSION_COOKIE_NAME = "stopfirst_session"
 CSRF_COOKIE_NAME = "stopfirst_csrf"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = SUB_PATH or "/"
 CSRF_FAILURE_VIEW = "reviews.web.errors.csrf_failure"
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 # Form encoding can triple the 2 MB that a request may have.

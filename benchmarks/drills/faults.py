@@ -10,8 +10,10 @@ from functools import partial
 
 from django.db import connection
 
+from benchmarks.drills import slow_judge
 from benchmarks.drills.rig import SET_UPS, Rig
 from benchmarks.drills.traffic import Reply
+from benchmarks.load import crowd_out
 from tests.support.programs import family_of
 
 _QUICK_SECONDS = 3
@@ -114,6 +116,18 @@ def _stop_receiver(rig: Rig) -> str:
     return _all_judged(replies)
 
 
+def _crowd(rig: Rig) -> str:
+    """Forty callers on one application's key ask for more than the judge can do."""
+    rig.site.use_policy(hold="2s", judge=slow_judge.KIND)
+    refused, sent = crowd_out(
+        port=rig.site.port, crowd_key=rig.callers.key, lone_key=rig.site.key("lone"), callers=40
+    )
+    rig.site.use_policy(hold="2s")
+    if refused >= sent / 20:
+        raise DrillFailed(f"the lone caller was refused {refused} times in {sent}")
+    return f"the lone caller was refused {refused} times in {sent}"
+
+
 @dataclass(frozen=True)
 class Fault:
     inflict: Callable[[Rig], str]
@@ -128,6 +142,7 @@ FAULTS = {
     "stop-redis": Fault(_stop_redis),
     "freeze-redis": Fault(_freeze_redis),
     "flush-redis": Fault(_flush_redis),
+    "crowd": Fault(_crowd, SET_UPS),
     "two-beats": Fault(_two_beats),
     "restart-postgres": Fault(_restart_postgres),
     "fill-disk": Fault(_fill_disk, SET_UPS),

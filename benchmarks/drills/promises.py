@@ -3,8 +3,8 @@
 from collections import Counter
 
 from benchmarks.drills.traffic import Told
-from reviews import states
-from reviews.models import Case, Event
+from reviews.models import Application, Case, Event
+from reviews.states import State
 
 
 def _events_by_request(name: str) -> Counter[str]:
@@ -17,6 +17,8 @@ def broken_promises(told: Told) -> list[str]:
     stored = {name: (str(case.trace_id), case.first_reason_code) for name, case in cases.items()}
     holds = {name: case for name, case in cases.items() if case.first_judgment == "HOLD"}
     consumed, expired = _events_by_request("CONSUME"), _events_by_request("EXPIRE")
+    # The crowd drill's lone caller has no webhook.
+    listening = set(Application.objects.exclude(name="lone").values_list("pk", flat=True))
     faulty = {
         "acknowledged, but not stored": [
             n for n, reply in told.acknowledged.items() if stored.get(n) != reply
@@ -24,9 +26,13 @@ def broken_promises(told: Told) -> list[str]:
         "spent twice": [name for name, times in (Counter(told.spent) | consumed).items() if times > 1],
         "spent, but not recorded": [name for name in told.spent if not consumed[name]],
         "not expired exactly once": [
-            name for name, case in holds.items() if expired[name] != 1 or case.state != states.HOLD_EXPIRED
+            name for name, case in holds.items() if expired[name] != 1 or case.state != State.HOLD_EXPIRED
         ],
-        "no webhook": [name for name in holds if not told.webhooks[name]],
+        "no webhook": [
+            name
+            for name, case in holds.items()
+            if case.application_id in listening and not told.webhooks[name]
+        ],
         "unexpected status": [str(r.status) for r in told.replies if r.status not in (0, 200, 201, 409, 503)],
     }
     return [f"{what}: {len(names)}, such as {names[0]}" for what, names in faulty.items() if names]

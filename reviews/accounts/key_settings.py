@@ -1,7 +1,7 @@
 """What an admin can change about a key that exists."""
 
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import ApiKey
 

@@ -7,10 +7,10 @@ from hashlib import sha256
 from gate.errors import InvalidInput
 from gate.fields import read_text
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
+from reviews.db.rows import find_row
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import ApiKey, Application, Person
-from reviews.rows import find_row
 
 _LAST_USE_PRECISION = timedelta(minutes=1)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from hashlib import sha256
 
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Forbidden
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Person, Role

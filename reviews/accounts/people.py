@@ -6,7 +6,7 @@ from django.utils.crypto import get_random_string
 
 from gate.errors import InvalidInput
 from gate.fields import clean_text, read_choice
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Application, Person, Role
 

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from gate.inference.turns import current_caller
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Refused
 from reviews.models import ApiKey
 from reviews.models.throttles import Throttle
@@ -54,7 +54,9 @@ def _count(limits: list[_Limit], refusal: str) -> None:
 
 def count_api_call(key: ApiKey) -> None:
     """Count the call against the key's rate limit, and against its holder's share of the judge."""
-    current_caller.set(f"application:{key.application_id}" if key.application_id else f"person:{key.person_id}")
+    current_caller.set(
+        f"application:{key.application_id}" if key.application_id else f"person:{key.person_id}"
+    )
     if most := key.requests_per_minute:
         _count([_Limit(f"key:{key.pk}", most, 60)], f"This key is over its limit of {most} a minute.")
 

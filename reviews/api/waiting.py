@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from django.db import connection
 
 from gate.errors import InvalidInput
-from reviews import states
-from reviews.database import release_connection
+from reviews.db import release_connection
 from reviews.models import Case
+from reviews.states import State
 
 MAX_WAIT_SECONDS = 60
 # For each process. Its server has this many threads beyond those for other requests.
@@ -94,7 +94,7 @@ class WaitingRoom:
         with self._lock:
             waiters = list(self._waiters)
         cases = Case.objects.filter(pk__in={waiter.case_id for waiter in waiters})
-        moved = set(cases.exclude(state=states.HELD).values_list("pk", flat=True))
+        moved = set(cases.exclude(state=State.HELD).values_list("pk", flat=True))
         release_connection()
         for waiter in waiters:
             if waiter.case_id in moved:

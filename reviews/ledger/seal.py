@@ -10,7 +10,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.append import digest_of_policy
 from reviews.ledger.copies import newest_copy, write_copy
 from reviews.ledger.signing import load_key, load_or_create_key, public_key_of, read_public_key

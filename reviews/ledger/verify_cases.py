@@ -19,6 +19,7 @@ from reviews.search import fold
 
 WINDOW = 200
 _COLUMNS = (
+    "queue",
     *("request_id", "route_reason", "state", "judgment", "reason_code", "cycle", "confidence_level"),
     *("terminal_reason", "fail_class", "fail_reason", "first_judgment", "first_reason_code", "legal_hold"),
     *("created_at", "expires_at", "consumed_at", "closed_at", "erased_at", "event_count", "head_hash"),

@@ -10,12 +10,13 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from reviews import clock, states
+from reviews import clock
 from reviews.lifecycle.expire import last_sweep, overdue_cases
 from reviews.models import Case
 from reviews.monitoring.judgments import current_totals
 from reviews.monitoring.tallies import BUCKETS, Series
 from reviews.monitoring.traffic import store_traffic
+from reviews.states import State
 
 
 def _counter(name: str, meaning: str, labels: Sequence[str], totals: dict[Series, float]) -> Metric:
@@ -36,7 +37,7 @@ def _histogram(name: str, meaning: str, labels: Sequence[str], totals: dict[Seri
 
 
 def _queue(now: datetime) -> Iterator[Metric]:
-    held = Case.objects.filter(state=states.HELD).values_list("lane")
+    held = Case.objects.filter(state=State.HELD).values_list("lane")
     lanes = list(held.annotate(count=Count("id"), oldest=Min("created_at")))
     depth = GaugeMetricFamily("stopfirst_queue_depth", "Cases that are held.", labels=["lane"])
     for lane in ("HOLD", "REVIEW"):

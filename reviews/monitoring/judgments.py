@@ -11,7 +11,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from reviews import clock
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.models import Event
 from reviews.models.tallies import Tally
 from reviews.monitoring.tallies import Totals, add_to_stored, stored_totals

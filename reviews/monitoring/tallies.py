@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from django.db import connection
 
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.models.tallies import Tally
 
 Series = tuple[str, ...]

@@ -1,4 +1,4 @@
-"""When this process last had something to do. An embedded server looks for work less often as that recedes."""
+"""When this process last had something to do. An idle embedded server looks for work less often."""
 
 import math
 import time
@@ -22,9 +22,11 @@ def seconds_idle() -> float:
 
 
 def note_writes(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: Any) -> Any:
-    """A database execute wrapper. A task that changed a row may have more to do, or have made work for others."""
+    """A database execute wrapper. A task that changed a row may have more to do, or work for others."""
     result = execute(sql, params, many, context)
-    is_write = sql.lstrip().startswith(("INSERT", "UPDATE", "DELETE")) and not any(t in sql for t in _BOOKKEEPING)
+    is_write = sql.lstrip().startswith(("INSERT", "UPDATE", "DELETE")) and not any(
+        t in sql for t in _BOOKKEEPING
+    )
     # SQLite gives an INSERT … RETURNING no row count until its rows are fetched.
     if is_write and (context["cursor"].rowcount or sql.startswith("INSERT")):
         note_activity()

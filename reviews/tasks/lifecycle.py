@@ -1,7 +1,7 @@
 from reviews import clock
 from reviews.lifecycle.expire import overdue_cases, sweep_deadlines
 from reviews.lifecycle.retry import retry_failed_judgments
-from reviews.tasks.schedule import periodic, pausing_other_queues
+from reviews.tasks.schedule import pausing_other_queues, periodic
 
 
 def _a_deadline_has_passed() -> bool:

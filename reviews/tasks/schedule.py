@@ -10,7 +10,7 @@ from typing import Any, Literal
 from celery import shared_task
 from django.db import close_old_connections, connection
 
-from reviews.database import DATABASE_DOWN
+from reviews.db import DATABASE_DOWN
 from reviews.tasks.activity import note_writes
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,9 @@ def pausing_other_queues() -> Iterator[None]:
         _others_may_run.set()
 
 
-def periodic(*, seconds: float, queue: Queue, urgent_when: Callable[[], bool] | None = None) -> Callable[[Callable[[], object]], Any]:
+def periodic(
+    *, seconds: float, queue: Queue, urgent_when: Callable[[], bool] | None = None
+) -> Callable[[Callable[[], object]], Any]:
     """The task must be idempotent, since two beats send everything twice, and should end within seconds."""
 
     def declare(work: Callable[[], object]) -> Any:

@@ -1,7 +1,7 @@
 from django.contrib.sessions.backends.db import SessionStore
 
 from reviews.accounts.throttles import forget_ended_throttles
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.monitoring.judgments import fold_judgments
 from reviews.tasks.schedule import periodic
 

@@ -16,7 +16,7 @@ from reviews.web.transport import client_address
 
 @page(EVERYONE)
 def home(request: PageRequest) -> HttpResponseBase:
-    return redirect("/queue/" if request.user.can_review else "/analytics/")
+    return redirect("queue" if request.user.can_review else "analytics")
 
 
 class SignIn(LoginView):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from reviews import clock
-from reviews.database import lock_free_rows, write_transaction
+from reviews.db import lock_available_rows, write_transaction
 from reviews.models import Case, Outbox
 from reviews.models.webhooks import Delivery, Endpoint
 from reviews.webhooks.endpoints import new_delivery
@@ -29,7 +29,7 @@ def drain_outbox() -> bool:
     if not Outbox.objects.exists():
         return False
     with write_transaction():
-        news = list(lock_free_rows(Outbox.objects.order_by("pk"))[:_OUTBOX_BATCH])
+        news = list(lock_available_rows(Outbox.objects.order_by("pk"))[:_OUTBOX_BATCH])
         endpoints = defaultdict(list)
         for pk, application_id in Endpoint.objects.values_list("pk", "application"):
             endpoints[application_id].append(pk)
@@ -57,7 +57,7 @@ def claim(endpoint: Endpoint, limit: int) -> list[Delivery]:
     now = clock.now()
     due = _due(now).filter(endpoint=endpoint).order_by("next_attempt_at")
     with write_transaction():
-        taken = list(lock_free_rows(due)[:limit])
+        taken = list(lock_available_rows(due)[:limit])
         Delivery.objects.filter(pk__in=[each.pk for each in taken]).update(next_attempt_at=now + LEASE)
     for delivery in taken:
         delivery.next_attempt_at = now + LEASE

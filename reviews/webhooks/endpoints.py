@@ -10,7 +10,7 @@ from gate.errors import InvalidInput
 from gate.fields import format_time
 from reviews import clock
 from reviews.access import visible_applications
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import NotFound
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.chain import canonical_json

@@ -13,13 +13,14 @@ from django.core.mail import send_mail
 from django.db.models import Q, QuerySet
 
 from gate.errors import InvalidInput
-from reviews import clock, states
+from reviews import clock
 from reviews.access import visible_applications, visible_cases
-from reviews.database import release_connection, write_transaction
+from reviews.db import release_connection, write_transaction
 from reviews.errors import NotFound
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Application, Case, Person
 from reviews.models.webhooks import Reminder
+from reviews.states import State
 from reviews.webhooks.addresses import read_url
 from reviews.webhooks.transport import post_json
 
@@ -94,7 +95,7 @@ def _near_deadline(reminder: Reminder, now: datetime) -> QuerySet[Case]:
     if reminder.application:
         cases = cases.filter(application=reminder.application)
     until = now + timedelta(minutes=reminder.minutes_before)
-    return cases.filter(state=states.HELD, due_at__gt=now, due_at__lte=until)
+    return cases.filter(state=State.HELD, due_at__gt=now, due_at__lte=until)
 
 
 def _not_yet_told(reminder: Reminder, near: QuerySet[Case]) -> QuerySet[Case]:

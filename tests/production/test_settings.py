@@ -65,8 +65,8 @@ def test_a_misspelt_setting_is_pointed_out(monkeypatch):
         ("WEB_PROCESSES", "0", lambda: environment.number("WEB_PROCESSES", 2)),
         ("WEB_PROCESSES", "two", lambda: environment.number("WEB_PROCESSES", 2)),
         ("LOG_FORMAT", "xml", lambda: environment.choice("LOG_FORMAT", "json", "text")),
-        ("PUBLIC_URL", "gate.example.com", environment.public_url),
-        ("PUBLIC_URL", "https://example.com/gate", environment.public_url),
+        ("PUBLIC_URL", "gate.example.com", environment.public_address),
+        ("PUBLIC_URL", "https://example.com/../gate?x", environment.public_address),
         ("DATABASE_URL", "mysql://me:secret@db/gate", lambda: environment.database(ROOT)),
     ],
 )

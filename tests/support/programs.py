@@ -109,12 +109,17 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+    """With `certificate`, a PEM file that also holds the key, it speaks only TLS."""
+
+    def __init__(self, certificate=None):
+        self.port, self.certificate = free_port(), certificate
+        self.url = f"{'rediss' if certificate else 'redis'}://127.0.0.1:{self.port}/0"
 
     def start(self):
         command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        if self.certificate:
+            command += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", self.certificate, "--tls-key-file", self.certificate]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
         wait_until(lambda: is_listening(self.port), "Redis")
 

@@ -6,12 +6,12 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from gate.errors import InvalidInput
-from reviews import states
 from reviews.access import ADMINS, case_for_person, require_whole_workspace
 from reviews.errors import Conflict
 from reviews.lifecycle.close import close_case
 from reviews.models import AdminAction
 from reviews.queue.listing import cases_of
+from reviews.states import State
 from reviews.web.pages import PageRequest, page
 
 _PAGE_SIZE = 50
@@ -29,7 +29,7 @@ def manual_holds(request: PageRequest) -> HttpResponseBase:
                 request, f"{case.request_id} was not closed. {refusal} Your note was: {note[:500]}"
             )
         return redirect("manual-holds")
-    holds = cases_of(request.user).filter(state=states.HELD, expires_at=None)
+    holds = cases_of(request.user).filter(state=State.HELD, expires_at=None)
     oldest_first = holds.select_related("application", "text").order_by("due_at", "id")
     listing = Paginator(oldest_first, _PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "admin/holds.html", {"listing": listing})

@@ -6,11 +6,10 @@ from django.conf import settings
 from django.db import connection
 
 from gate.errors import InvalidInput, JudgeError
-from gate.judges import load_judge, warm_up
 from gate.policy import parse_policy
-from reviews import states
 from reviews.management.base import WorkspaceCommand
 from reviews.management.console import note
+from reviews.states import State
 from stopfirst_site.embedded import run_embedded
 from stopfirst_site.sample.workspace import (
     Credentials,
@@ -19,13 +18,13 @@ from stopfirst_site.sample.workspace import (
     sample_policy,
     saved_credentials,
 )
-from stopfirst_site.serving import add_bind_argument, parse_bind
+from stopfirst_site.serving import add_bind_argument, load_active_models, load_models, parse_bind
 
 
 def _build(judge: str) -> Credentials:
     policy = parse_policy(sample_policy(judge))
     try:
-        warm_up(load_judge(policy.judge, policy.thresholds))
+        load_models(policy)
     except JudgeError as error:
         raise JudgeError(f"{error}\nFor the demo, that is: stopfirst demo --judge lexical") from None
     note("Building a sample workspace: two weeks of an invented company's HR, returns and IT questions.")
@@ -55,12 +54,13 @@ class Command(WorkspaceCommand):
         credentials = saved_credentials() or _build(args.judge)
 
         def announce(address: str) -> None:
+            load_active_models()  # on a busy machine this outlasts a request's wait for the judge
             watched = hold_one_briefly()
             print(f"\nThe Stop-First demo, with sample data, is at {address}\n")
             for name, password in credentials.passwords.items():
                 print(f"  username: {name:<9} password: {password}")
             print(f"\n  export KEY={credentials.api_key}\n")
-            if watched.state == states.HELD:
+            if watched.state == State.HELD:
                 print("The case at the top of the queue expires in a minute, unless you settle it.")
             print("Press Ctrl+C to stop.", flush=True)
 

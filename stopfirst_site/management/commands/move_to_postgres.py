@@ -5,7 +5,6 @@ Stop the server first. The copy is one transaction, and the embedded file is lef
 
 import argparse
 import time
-from datetime import timedelta
 
 from django.apps import apps
 from django.conf import settings
@@ -14,7 +13,8 @@ from django.core.management.color import no_style
 from django.db import connection, connections, models, transaction
 
 from gate.errors import InvalidInput
-from reviews import clock, schema
+from reviews import clock
+from reviews.db import schema
 from reviews.errors import Conflict
 from reviews.management.base import WorkspaceCommand
 from reviews.management.console import note, progress
