@@ -14,14 +14,13 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from gate.errors import InvalidInput
-from gate.fields import read_choice
-from reviews.access import ANALYSTS, EVERYONE, visible_cases
+from reviews.access import ANALYSTS, EVERYONE
 from reviews.analytics.selection import Selection
 from reviews.errors import NotFound
 from reviews.ledger.export import EXPORT_FORMAT, FORMATS, export_lines
 from reviews.models import Case, CaseText
 from reviews.search import search_latest
-from reviews.web.analytics.filter_bar import filtered, selection_of
+from reviews.web.analytics.filter_bar import filter_bar, selection_of
 from reviews.web.pages import PageRequest, page
 
 PAGE_SIZE = 50
@@ -36,7 +35,7 @@ def _cursor(row: Any) -> str:
 
 
 def _beyond(rows: QuerySet[Any], cursor: str, direction: str) -> QuerySet[Any]:
-    """Keyset paging: a late page is as fast as the first, and new cases do not shift the rows."""
+    """A page starts from a row, not an offset, so it is as quick deep down and new cases shift nothing."""
     try:
         ticks, pk = map(int, cursor.split("-"))
         at = _EPOCH + ticks * _TICK
@@ -66,8 +65,8 @@ def _page_of_latest_matches(selection: Selection) -> list[Case]:
 
 
 @page(EVERYONE)
-@filtered("Cases", "all", with_search=True)
-def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
+def cases(request: PageRequest) -> HttpResponse:
+    selection = selection_of(request)
     matching: QuerySet[Any] = selection.rows()
     ordered = matching.order_by(*_NEWEST_FIRST)
     direction = next((name for name in ("before", "after") if request.GET.get(name)), None)
@@ -82,7 +81,7 @@ def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> Ht
     total = matching[: _COUNTED_AT_ONCE + 1].count() if has_more or direction else len(rows)
     questions = _questions(selection, rows)
     context = {
-        "bar": bar,
+        "bar": filter_bar(selection, with_search=not selection.of_previews),
         "rows": [
             (row, questions.get(row.pk), selection.applications.get(row.application_id)) for row in rows
         ],
@@ -99,13 +98,6 @@ def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> Ht
 def count(request: PageRequest) -> HttpResponse:
     """A long list's exact length, which the page asks for once it is shown."""
     return HttpResponse(f"{selection_of(request).rows().count():,}")
-
-
-@page(EVERYONE)
-def first_case(request: PageRequest) -> HttpResponse:
-    """An empty workspace polls this. htmx changes nothing on a 204."""
-    case = visible_cases(request.user).order_by("pk").first()
-    return render(request, "first_steps.html#arrived", {"case": case}) if case else HttpResponse(status=204)
 
 
 def _in_chunks(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -125,6 +117,5 @@ def export(request: PageRequest, name: str) -> StreamingHttpResponse:
         "Content-Disposition": content_disposition_header(True, f"stopfirst-{chosen.file_name}"),
         "Stopfirst-Format-Version": str(EXPORT_FORMAT),
     }
-    rows = read_choice(request.GET.get("rows", "all"), "rows", ("all", "latest"))
-    lines = export_lines(selection.cases(), name, latest_only=rows == "latest")
+    lines = export_lines(selection.cases(), name)
     return StreamingHttpResponse(_in_chunks(lines), content_type=chosen.content_type, headers=headers)
