@@ -19,7 +19,7 @@ from benchmarks.seeding import seed
 from gate.request import parse_request
 from reviews.analytics.packing import load_block, pack_everything
 from reviews.analytics.selection import Selection, read_selection
-from reviews.analytics.tally import Tally
+from reviews.analytics.counts import ChartCounts
 from reviews.lifecycle.submit import submit_request
 from reviews.management.console import note
 from reviews.models import Application, Case, Person
@@ -66,7 +66,7 @@ def main() -> int:
         note(f"Packed what was waiting in {time.monotonic() - started:.1f} s.")
         _add_fresh_cases()
         selection = read_selection({}, None, default_range="30d")
-        if Tally(selection).by("reason_code") != _reasons_by_sql(selection):
+        if ChartCounts(selection).by("reason_code") != _reasons_by_sql(selection):
             raise SystemExit("The page's counts differ from those of SQL.")
         baseline = measure(lambda: _reasons_by_sql(selection), runs=5, warm_up=1)
         rows: list[list[object]] = [

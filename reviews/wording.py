@@ -1,6 +1,8 @@
 """The words that screens use for the API's codes. docs/glossary.md explains them."""
 
-from reviews.states import State
+from gate.policy import reasons
+from reviews.models import Case
+from reviews.states import State, TerminalReason
 
 LANES = {"REVIEW": "Needs a reading", "HOLD": "Needs evidence"}
 VERDICTS = {"ACCEPT": "Accepted", "REJECT": "Rejected", "DEFER": "Undecided"}
@@ -46,7 +48,13 @@ FAILURES = {
     "VALIDATION_FAIL": "Unsupported claim or unknown citation",
     "LOW_EVIDENCE_UTILIZATION": "Too few passages cited",
 }
+CLOSED_BECAUSE = {
+    "passage_withdrawn": "A passage that it rested on was withdrawn.",
+    "precedent_retired": "A precedent that it rested on was retired.",
+}
 _FIELDS = {
+    "confidence": "Retriever’s score",
+    "reply": "Reply to the asker",
     "route_reason": "Sent because",
     "intent_hint": "Topic",
     "context_stub": "Context",
@@ -71,3 +79,19 @@ _WORDS = {
 def in_plain_words(code: str) -> str:
     """The glossary's words for a code. Any other, such as `generate_answer`, becomes "Generate answer"."""
     return _WORDS.get(code) or code.replace("_", " ").capitalize()
+
+
+def judgment_and_reason(code: str) -> str:
+    """A reason code as "HOLD · Passages may disagree"."""
+    return f"{reasons.judgment_of(code)} · {reasons.label_of(code)}"
+
+
+def case_status(case: Case) -> str:
+    """Where a case stands, or how it ended."""
+    if case.terminal_reason == TerminalReason.DOWNSTREAM_ACTION:
+        return "Used"
+    if case.terminal_reason == TerminalReason.TIMEOUT:
+        return "Expired"
+    if case.terminal_reason == TerminalReason.MANUAL_CLOSE:
+        return "Declined" if case.state == State.STOPPED else "Closed or withdrawn"
+    return LANES[case.reason_code.partition(".")[0]] if case.state == State.HELD else STATES[case.state]

@@ -19,17 +19,8 @@ REPORT_COLUMNS = (
     "judg_stop_reason",
 )
 NO_REASON = "unstated"
-_COLUMNS = Columns(
-    {
-        "query": ("user_query", "question"),
-        "answered": ("is_answered",),
-        "answer": (),
-        "correct": ("is_correct",),
-        "hallucination": ("hallucinated", "is_hallucination"),
-        "stop_reason": ("reason_code",),
-    },
-    required=("query", "answered"),
-)
+_REPORT_PREFIXES = {"traditional": "trad", "judgment": "judg"}
+_JUDGMENTS = ("ALLOW", "HOLD", "STOP")
 _ERRORS_SHOWN = 10
 
 
@@ -42,11 +33,12 @@ class Output:
     correct: bool | None = None
     hallucination: bool | None = None
     stop_reason: str | None = None
+    case: str | None = None  # its trace id, in an export of judgments
 
 
 @dataclass(frozen=True, slots=True)
 class Metrics:
-    """A rate is None where there is nothing to divide by."""
+    """A rate is None where there is nothing to divide by, or where no answer has the grade that it needs."""
 
     total: int
     answered: int
@@ -59,6 +51,10 @@ class Metrics:
     stop_rate: float | None
     stop_reasons: dict[str, int]
     ungraded: int
+
+    @property
+    def lacks_grades(self) -> bool:
+        return 0 < self.answered == self.ungraded
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,17 +82,35 @@ class Comparison:
         return csv_lines(REPORT_COLUMNS, rows)
 
 
-def read_outputs(file: UserFile) -> list[Output]:
+def _columns(side: str) -> Columns:
+    """The other names include those in `report()` and in an export of judgments, so both can be read."""
+    prefix = _REPORT_PREFIXES[side]
+    known = {
+        "query": ("user_query", "question"),
+        "answered": ("is_answered", f"{prefix}_answered", "judgment"),
+        "answer": (),
+        "correct": ("is_correct", f"{prefix}_correct"),
+        "hallucination": ("hallucinated", "is_hallucination", f"{prefix}_hallucination"),
+        "stop_reason": ("reason_code", f"{prefix}_stop_reason"),
+        "trace_id": (),
+    }
+    return Columns(known, required=("query", "answered"))
+
+
+def read_outputs(file: UserFile, side: str = "judgment") -> list[Output]:
     """Refuses the whole file for one bad row, because figures without that row would mislead."""
-    rows = list(file.read(_COLUMNS, _read_output))
+    rows = list(file.read(_columns(side), _read_output))
     if errors := [str(row) for row in rows if isinstance(row, RowError)]:
         more = f"; and {len(errors) - _ERRORS_SHOWN:,} more" if len(errors) > _ERRORS_SHOWN else ""
         raise InvalidInput(file.name, "; ".join(errors[:_ERRORS_SHOWN]) + more)
-    return [row for row in rows if isinstance(row, Output)]
+    # An export has a row for every judgment of a case, and only the last one counts.
+    outputs = (row for row in rows if isinstance(row, Output))
+    return list({output.case or place: output for place, output in enumerate(outputs)}.values())
 
 
 def _read_output(record: Record) -> Output:
-    query, answered = record.text("query"), record.flag("answered")
+    query, judgment = record.text("query"), record.read("answered", _read_judgment)
+    answered = judgment == "ALLOW" if judgment else record.flag("answered")
     if query is None or is_blank(query):
         raise InvalidInput("query", "is required")
     if answered is None:
@@ -106,8 +120,13 @@ def _read_output(record: Record) -> Output:
         answered,
         record.read("correct", _read_grade),
         record.read("hallucination", _read_grade),
-        record.read("stop_reason", _read_reason),
+        None if judgment == "ALLOW" else record.read("stop_reason", _read_reason),
+        record.text("trace_id") if judgment else None,
     )
+
+
+def _read_judgment(value: object) -> str | None:
+    return value.strip() if isinstance(value, str) and value.strip() in _JUDGMENTS else None
 
 
 def _read_grade(value: object) -> bool | None:
@@ -137,9 +156,9 @@ def compare(traditional: Sequence[Output], judgment: Sequence[Output]) -> Compar
 
 
 def _pairing_key(query: str) -> str:
-    """Case, spacing and curly quotes change on the way through a spreadsheet."""
+    """A spreadsheet may change case, spacing and quotes, and an export puts ' before a formula."""
     text = unicodedata.normalize("NFKC", query).translate(str.maketrans("‘’“”", "''\"\""))
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().split()).removeprefix("'")
 
 
 def measure(outputs: Sequence[Output]) -> Metrics:
@@ -153,8 +172,8 @@ def measure(outputs: Sequence[Output]) -> Metrics:
         correct=correct,
         hallucinated=hallucinated,
         answer_rate=_share(len(answers), len(outputs)),
-        precision_at_answer=_share(correct, len(answers)),
-        hallucination_rate=_share(hallucinated, len(answers)),
+        precision_at_answer=_share(correct, len(answers)) if any(a.correct is not None for a in answers) else None,
+        hallucination_rate=_share(hallucinated, len(answers)) if any(a.hallucination is not None for a in answers) else None,
         wrong_but_answered=sum(answer.correct is False for answer in answers),
         stop_rate=_share(stops.total(), len(outputs)),
         stop_reasons=dict(sorted(stops.items(), key=lambda item: (-item[1], item[0]))),

@@ -10,15 +10,10 @@ from django.db.models import F, Q, Value, When
 
 from gate.errors import FAIL_CLASSES
 from gate.policy import reasons
-from gate.request import ROUTE_REASONS
-from reviews import states
+from reviews import wording
+from reviews.states import State, TerminalReason
 
 OUTAGE_CODES = (reasons.JUDGE_UNAVAILABLE, reasons.stop_code(reasons.JUDGE_UNAVAILABLE))
-EVIDENCE_GAP_CODES = (
-    reasons.EVIDENCE_MISSING,
-    reasons.NO_ACCEPTABLE_EVIDENCE,
-    reasons.stop_code(reasons.INSUFFICIENT_EVIDENCE),
-)
 JUDGMENTS = {"ALLOW": "ALLOW", "HOLD": "HOLD", "STOP": "STOP", "OUTAGE": "Judge outage"}
 RESOLVED = ("allowed", "stopped", "declined", "closed")
 # Each span of time runs from its start up to the next one's.
@@ -45,7 +40,7 @@ class Dimension:
 
 
 def _words(*values: str) -> dict[str, str]:
-    return {value: value.replace("_", " ").capitalize() for value in values}
+    return {value: wording.in_plain_words(value) for value in values}
 
 
 def _first_match(*branches: tuple[Q, str], otherwise: str = "") -> models.Case:
@@ -65,7 +60,7 @@ def _share(label: str, column: str) -> Dimension:
 def _time_to_resolve() -> Dimension:
     starts = reversed(list(zip(_SPAN_KEYS, TIME_SPANS.values(), strict=True))[1:])
     expression = _first_match(
-        (Q(left_hold_at=None) | Q(state=states.HOLD_EXPIRED), ""),
+        (Q(left_hold_at=None) | Q(state=State.HOLD_EXPIRED), ""),
         *((Q(left_hold_at__gte=F("created_at") + start), key) for key, start in starts),
         (Q(left_hold_at__isnull=False), _SPAN_KEYS[0]),
     )
@@ -81,17 +76,24 @@ _OUTAGE = (
 _FIRST_OUTAGE = Q(first_reason_code__in=OUTAGE_CODES) | (Q(cycle=1) & _OUTAGE)
 _HOLD_RESULT = _first_match(
     (~Q(first_judgment="HOLD"), ""),
-    (Q(state=states.HELD), "waiting"),
-    (Q(state=states.HOLD_EXPIRED), "expired"),
+    (Q(state=State.HELD), "waiting"),
+    (Q(state=State.HOLD_EXPIRED), "expired"),
     (Q(judgment="ALLOW") | Q(reason_code=reasons.ANSWER_REJECTED), "allowed"),
     (Q(reason_code=reasons.REVIEWER_DECLINED), "declined"),
     (Q(judgment="STOP"), "stopped"),
     (Q(judgment="HOLD"), "closed"),
 )
+# A hold that is waiting, or that ended unread, needed a person too.
+_EFFORT = _first_match(
+    (Q(reviewed=True) | (Q(judgment="HOLD") & ~_OUTAGE), "person"),
+    (Q(review_saved=True), "saved"),
+    (Q(review_saved=False), "gate"),
+)
 
 DIMENSIONS = {
     "application": Dimension("Application", F("application_id")),
-    "route_reason": Dimension("Route reason", F("route_reason"), _words(*ROUTE_REASONS)),
+    "route_reason": Dimension("Sent because", F("route_reason"), wording.ROUTE_REASONS),
+    "queue": Dimension("Queue", F("queue")),
     "judgment": Dimension("Judgment", _first_match((_OUTAGE, "OUTAGE"), otherwise="judgment"), JUDGMENTS),
     "reason_code": Dimension("Reason", F("reason_code")),
     "confidence_level": Dimension("Confidence", F("confidence_level"), _words("low", "medium", "high")),
@@ -99,17 +101,23 @@ DIMENSIONS = {
         "First judgment", _first_match((_FIRST_OUTAGE, "OUTAGE"), otherwise="first_judgment"), JUDGMENTS
     ),
     "first_reason_code": Dimension("First reason", F("first_reason_code")),
-    "state": Dimension("State", F("state"), _words(*states.OPEN_STATES, *states.CLOSED_STATES)),
+    "state": Dimension("State", F("state"), wording.STATES),
     "terminal_reason": Dimension(
-        "Ended by",
+        "Ending",
         _first_match((Q(terminal_reason=""), "open"), otherwise="terminal_reason"),
-        _words("downstream_action", "stopped", "timeout", "manual_close") | {"open": "Still open"},
+        {
+            TerminalReason.DOWNSTREAM_ACTION: "Used",
+            TerminalReason.STOPPED: "Stopped",
+            TerminalReason.TIMEOUT: "Expired",
+            TerminalReason.MANUAL_CLOSE: "Declined, closed or withdrawn",
+            "open": "Still open",
+        },
     ),
     "hold": Dimension(
-        "Hold",
+        "Result of the hold",
         _HOLD_RESULT,
         _words("allowed", "stopped", "declined")
-        | {"closed": "Closed by hand", "expired": "Expired", "waiting": "Still waiting"},
+        | {"closed": "Closed or withdrawn", "expired": "Expired", "waiting": "Still waiting"},
     ),
     "resolved_in": _time_to_resolve(),
     "review": Dimension(
@@ -117,8 +125,14 @@ DIMENSIONS = {
         _first_match((Q(judge_reversed=True), "reversed"), (Q(reviewed=True), "not_reversed")),
         {"not_reversed": "Judge not reversed", "reversed": "Judge reversed"},
     ),
+    "effort": Dimension(
+        "Effort",
+        _EFFORT,
+        {"person": "Needed a person", "saved": "Saved by a precedent", "gate": "Settled by the gate"},
+    ),
+    "rating": Dimension("Asker’s rating", F("rating"), _words("good", "bad")),
     "answer": Dimension("Answer", F("answer_outcome"), _words("passed", "fallback", "failed")),
-    "fail_reason": Dimension("Fail reason", F("fail_reason"), {name: name for name in FAIL_CLASSES}),
+    "fail_reason": Dimension("Failure", F("fail_reason"), _words(*FAIL_CLASSES)),
     "support": _share("Claims supported", "support_ratio"),
     "utilization": _share("Evidence used", "utilization"),
 }
@@ -126,7 +140,7 @@ CASE_EXPRESSIONS = {name: dimension.expression for name, dimension in DIMENSIONS
 PREVIEW_EXPRESSIONS = {
     **{
         name: CASE_EXPRESSIONS[name]
-        for name in ("application", "route_reason", "reason_code", "confidence_level")
+        for name in ("application", "queue", "route_reason", "reason_code", "confidence_level")
     },
     "judgment": _first_match((Q(reason_code__in=OUTAGE_CODES), "OUTAGE"), otherwise="judgment"),
 }

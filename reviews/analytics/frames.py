@@ -1,7 +1,7 @@
 """A table held as one array a column, which is quick to count and small to store."""
 
+import io
 import json
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-
-_MOSTLY_IN_ORDER = "id"  # so its steps compress far better than its values
 
 
 @dataclass(frozen=True)
@@ -73,19 +71,14 @@ def cross_count(columns: Sequence[Column]) -> Counter[tuple[Any, ...]]:
 
 
 def pack_frame(frame: Frame) -> bytes:
-    """A line of JSON that describes the columns, then each one compressed, in its narrowest type."""
-    header, body = {}, b""
-    for name, column in frame.items():
-        values = column.values.astype(np.int64)
-        base = int(values.min()) if values.size and column.labels is None else 0
-        dtype = np.min_scalar_type(int(values.max(initial=base)) - base).newbyteorder("<")
-        narrow = (values - base).astype(dtype)
-        if name == _MOSTLY_IN_ORDER:
-            narrow[1:] = np.diff(narrow)  # a step down wraps around, and so does the sum that undoes it
-        packed = zlib.compress(narrow.tobytes(), 5)
-        header[name] = [len(body), len(body) + len(packed), dtype.str, base, column.labels]
-        body += packed
-    return json.dumps(header).encode() + b"\n" + body
+    """A NumPy .npz archive, with each column in its narrowest type and the labels as JSON."""
+    arrays: dict[str, Any] = {
+        name: column.values.astype(np.min_scalar_type(-int(column.values.max(initial=0)) - 1))
+        for name, column in frame.items()
+    }
+    labels = json.dumps({name: column.labels for name, column in frame.items()})
+    np.savez_compressed(archive := io.BytesIO(), labels=labels.encode(), **arrays)
+    return archive.getvalue()
 
 
 class PackedFrame(dict[str, Column]):
@@ -93,20 +86,9 @@ class PackedFrame(dict[str, Column]):
 
     def __init__(self, packed: bytes | memoryview) -> None:
         super().__init__()
-        packed = bytes(packed)
-        end = packed.index(b"\n")
-        self._layout, self._body = json.loads(packed[:end]), memoryview(packed)[end + 1 :]
+        self._archive = np.load(io.BytesIO(packed))
+        self._labels = json.loads(self._archive["labels"].item())
 
     def __missing__(self, name: str) -> Column:
-        start, end, dtype, base, labels = self._layout[name]
-        values = np.frombuffer(zlib.decompress(self._body[start:end]), dtype)
-        if name == _MOSTLY_IN_ORDER:
-            values = values.cumsum(dtype=values.dtype)
-        if labels is None and values.itemsize == 8:
-            values = values.view("<i8") + base
-        elif base:
-            values = np.add(
-                values, base, dtype=np.int32 if base < 2**30 and values.itemsize < 4 else np.int64
-            )
-        self[name] = Column(values, labels)
+        self[name] = Column(self._archive[name], self._labels[name])
         return self[name]

@@ -1,8 +1,8 @@
 """Keeps packed blocks in step with the cases, and reads them back with whatever they lack.
 
-Counting a million rows in SQL takes seconds, and sums by time and filter would have nearly as many rows.
-So the charts count arrays: the blocks, less the cases that changed since, plus those read afresh.
-They are exact however far packing has got, which only makes them quick.
+Counting a million rows in SQL takes seconds, so the charts count arrays. They use the packed blocks, and read
+from the database any case that is new or has changed since. The counts are therefore always exact, and
+packing only makes them faster.
 """
 
 import time
@@ -24,12 +24,12 @@ from reviews.database import write_transaction
 from reviews.models.analytics import ChangedCase, PackedBlock
 
 # Raise it when a column or a dimension changes. Blocks of other versions are ignored, and packed anew.
-BLOCK_FORMAT = 2
+BLOCK_FORMAT = 3
 BLOCK_IDS = 32_768
 _IDS_PER_QUERY = 4000
 _BLOCKS_PER_ROUND = 8
-_BLOCKS_KEPT = 40  # about 2 MB each
-# Previews leave no mark of change, so one is packed only when all before it have long been committed.
+_BLOCKS_CACHED = 40  # about 2 MB each
+# Ids commit out of order and previews have no ChangedCase rows, so only previews this old are packed.
 _PREVIEWS_SETTLE_IN = timedelta(minutes=5)
 
 
@@ -63,12 +63,12 @@ def _columns(rows: Rows) -> dict[str, Any]:
         "first_minute": int(frame["minute"].values.min()),
         "last_minute": int(max(ends)),
         "rows": pack_frame(frame),
-        "mentions": pack_frame(rows.mentions),
+        "mentions": pack_frame(rows.uses),
     }
 
 
 def _store(traffic: Traffic, number: int, old: PackedBlock | None, rows: Rows, marks: Sequence[int]) -> None:
-    """Of two workers that packed the same block, the later one's work is dropped."""
+    """If another worker has stored this block meanwhile, this does nothing."""
     columns = _columns(rows)
     identity = {"traffic": traffic.name, "format_version": BLOCK_FORMAT, "number": number}
     try:
@@ -84,7 +84,7 @@ def _store(traffic: Traffic, number: int, old: PackedBlock | None, rows: Rows, m
 
 
 def _pack_block(traffic: Traffic, number: int, through_id: int) -> None:
-    # In this order, no row is older than the block that it goes into, or than a mark that it clears.
+    # The rows are read last, so they are at least as new as the block and the change marks read here.
     block = _blocks(traffic).filter(number=number).first()
     first, last = number * BLOCK_IDS, min((number + 1) * BLOCK_IDS - 1, through_id)
     in_block = _marks(traffic).filter(case__gte=first, case__lte=last).order_by("pk")
@@ -94,7 +94,7 @@ def _pack_block(traffic: Traffic, number: int, through_id: int) -> None:
     ids = rows.frame["id"].values
     if block:
         old = _unpacked(block)
-        rows = Rows(_replaced(old.frame, rows.frame, ids), _replaced(old.mentions, rows.mentions, ids))
+        rows = Rows(_replaced(old.frame, rows.frame, ids), _replaced(old.uses, rows.uses, ids))
     if rows.frame["id"].values.size:
         _store(traffic, number, block, rows, list(marks))
 
@@ -135,9 +135,9 @@ def pack_everything() -> None:
     pack_for(float("inf"))
 
 
-@lru_cache(maxsize=_BLOCKS_KEPT)
+@lru_cache(maxsize=_BLOCKS_CACHED)
 def load_block(pk: int, stamp: uuid.UUID) -> Rows:
-    """A block that has changed has another stamp, so what a process keeps is never stale."""
+    """The stamp changes with the block, so the cache is never stale."""
     return _unpacked(PackedBlock.objects.get(pk=pk))
 
 
@@ -150,8 +150,8 @@ def _read_afresh(traffic: Traffic, changed: Numbers, last_packed: int) -> Iterat
 
 
 def current_rows(traffic: Traffic, period: Period) -> Iterator[tuple[Rows, Mask]]:
-    """At least all that arrived or waited in the period, or wait now. The mask hides stale copies."""
-    # Blocks are read after these, so a block that is packed meanwhile is only ever newer.
+    """Every row that arrived or was held in the period, and some others. The mask excludes stale rows."""
+    # The blocks are read after these two values, so repacking meanwhile can only make a block newer.
     last_packed = _last_packed(traffic)
     marked = _marks(traffic).filter(case__lte=last_packed).values_list("case_id", flat=True)
     changed = np.unique(np.fromiter(marked, np.int64))

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
+from zoneinfo import available_timezones
 
 from django.utils import timezone
 
@@ -22,8 +23,9 @@ RANGES = {
     "custom": "Custom range",
 }
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
+_zone_names = cache(available_timezones)
 _YEARS = range(1971, 2200)
-_OPENS: dict[str, Callable[[date], bool]] = {
+_STARTS_A_BUCKET: dict[str, Callable[[date], bool]] = {
     "day": lambda day: True,
     "week": lambda day: day.weekday() == 0,
     "month": lambda day: day.day == 1,
@@ -67,6 +69,12 @@ def read_moment(text: str, field: str, *, through_day: bool = False) -> datetime
     return whole_minute(moment if moment.tzinfo else timezone.make_aware(moment))
 
 
+def read_zone(name: str, field: str) -> str:
+    if name != "UTC" and name not in _zone_names():
+        raise InvalidInput(field, "must be a zone's name, such as Asia/Kolkata")
+    return name
+
+
 def write_moment(moment: datetime) -> str:
     return timezone.localtime(moment).isoformat(timespec="minutes")
 
@@ -97,7 +105,7 @@ class Period:
         return next((unit for unit, span in _LONGEST_SPAN.items() if self.end - self.start <= span), "year")
 
     def previous(self, now: datetime) -> "Period":
-        """The period before, on the wall clock, and cut short by as much as this one has yet to run."""
+        """The period of the same length just before. If this one is still running, both are cut equally."""
         start, end = timezone.localtime(self.start), timezone.localtime(self.end)
         reached = timezone.localtime(max(self.start, min(self.end, whole_minute(now) + MINUTE)))
         if end - start < DAY:
@@ -106,11 +114,11 @@ class Period:
         return Period(*(max(whole_minute(edge - (end - start)), earliest) for edge in (start, reached)))
 
     def _inner_edges(self) -> list[datetime]:
-        if self.unit in _OPENS:
+        if self.unit in _STARTS_A_BUCKET:
             first = timezone.localdate(self.start)
             days = (first + n * DAY for n in range((self.end - self.start).days + 3))
-            return [midnight(day) for day in days if _OPENS[self.unit](day)]
-        # Stepping in UTC meets an hour that the clocks repeat twice, and one that they skip never.
+            return [midnight(day) for day in days if _STARTS_A_BUCKET[self.unit](day)]
+        # Steps are in UTC, so a repeated hour gets two buckets and a skipped hour gets none.
         first_step = self.start - self.start.minute % 5 * MINUTE
         steps = (first_step + 5 * n * MINUTE for n in range((self.end - first_step) // (5 * MINUTE) + 1))
         return [step for step in steps if self.unit != "hour" or timezone.localtime(step).minute == 0]

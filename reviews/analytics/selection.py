@@ -1,5 +1,6 @@
 """The filter that charts, case lists and exports share, as it is kept in a URL."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,30 +10,41 @@ from urllib.parse import urlencode
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from gate.errors import InvalidInput
 from gate.fields import clean_text, read_choice
-from reviews import states
-from reviews.access import visible_applications
+from reviews.access import hidden_queues, visible_applications
 from reviews.analytics.dimensions import CASE_EXPRESSIONS, DIMENSIONS, PREVIEW_EXPRESSIONS
-from reviews.analytics.periods import RANGES, read_moment, recent
-from reviews.models import Application, Case, Person, SourceFinding
+from reviews.analytics.periods import RANGES, read_moment, read_zone, recent
+from reviews.models import Application, Case, CasePassage, Person
 from reviews.models.policies import Preview
+from reviews.models.precedents import PrecedentUse
+from reviews.states import State
 from reviews.search import search_cases
 
-# These are no dimensions: they hold users' words or a time, so only the database can apply them.
+# The filters on a passage's source, each with its label and what must hold of that passage.
+SOURCE_FILTERS = {
+    "source": ("Source", Q()),
+    "answered_source": ("Answered from", Q(verdict="ACCEPT", case__consumed_at__isnull=False)),
+    "accepted_source": ("Accepted source", Q(verdict="ACCEPT")),
+    "rejected_source": ("Rejected source", Q(verdict="REJECT")),
+    "reversed_source": ("Judge reversed on", Q(judge_reversed=True)),
+    "conflict_source": ("Source in conflict", Q(conflict_side__isnull=False)),
+}
+# Packed blocks have no column for these, so only the database can apply them.
 LOOKUPS = {
     "q": "Search",
-    "intent_hint": "Intent hint",
-    "question": "Question group",
-    "rejected_source": "Rejected source",
-    "conflict_source": "Source in conflict",
+    "intent_hint": "Topic",
+    "question": "Question",
+    "precedent": "Used precedent",
     "held_at": "Waiting at",
+    **{name: label for name, (label, _) in SOURCE_FILTERS.items()},
 }
-# A case can match several values of these, so a further value narrows the selection and does not widen it.
-_ADDING_UP = ("rejected_source", "conflict_source", "held_at")
+# A case must match every value of these, where for other filters any one value is enough.
+_MATCH_ALL = (*SOURCE_FILTERS, "held_at")
 _SWITCHES = {"range": tuple(RANGES), "traffic": ("cases", "previews"), "basis": ("latest", "first")}
-_NAMES = (*_SWITCHES, "from", "to", *DIMENSIONS, *LOOKUPS)
+FILTER_NAMES = (*_SWITCHES, "from", "to", "tz", *DIMENSIONS, *LOOKUPS)
 _MOST_VALUES = 250
 OF_CASES_ONLY = tuple(name for name in (*DIMENSIONS, *LOOKUPS) if name not in PREVIEW_EXPRESSIONS)
 
@@ -44,16 +56,14 @@ def _lookup(cases: QuerySet[Case], name: str, values: Sequence[str]) -> QuerySet
         return search_cases(cases, " ".join(values))
     if name == "held_at":
         for moment in (read_moment(value, name) for value in values):
-            cases = cases.filter(Q(state=states.HELD) | Q(left_hold_at__gte=moment), created_at__lt=moment)
+            cases = cases.filter(Q(state=State.HELD) | Q(left_hold_at__gte=moment), created_at__lt=moment)
         return cases
-    if name.endswith("_source"):
-        found = SourceFinding.objects.filter(case=OuterRef("pk"), finding=name.removesuffix("_source"))
-        return cases.filter(*(Exists(found.filter(source=value)) for value in values))
-    return (
-        cases.filter(text__question_key__in=values)
-        if name == "question"
-        else cases.filter(intent_hint__in=values)
-    )
+    if name in SOURCE_FILTERS:
+        passages = CasePassage.objects.filter(SOURCE_FILTERS[name][1], case=OuterRef("pk"))
+        return cases.filter(*(Exists(passages.filter(source=value)) for value in values))
+    if name == "precedent":
+        return cases.filter(pk__in=PrecedentUse.objects.filter(precedent__in=values).values("case"))
+    return cases.filter(**{"question_key__in" if name == "question" else "intent_hint__in": values})
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,10 @@ class Selection:
         return dict(visible.values_list("pk", "name"))
 
     @cached_property
+    def hidden_queues(self) -> frozenset[str]:
+        return hidden_queues(self.viewer) if self.viewer else frozenset()
+
+    @cached_property
     def wanted(self) -> dict[str, Sequence[Any]]:
         """The stored values that each dimension may have. This limits a viewer to their applications."""
         wanted: dict[str, Sequence[Any]] = {n: self.params[n] for n in DIMENSIONS if n in self.params}
@@ -106,6 +120,7 @@ class Selection:
             expressions = {**expressions, "application": expressions["application"] + 0}
         for name, values in self.wanted.items():
             rows = rows.alias(**{f"its_{name}": expressions[name]}).filter(**{f"its_{name}__in": values})
+        rows = rows.exclude(queue__in=sorted(self.hidden_queues)) if self.hidden_queues else rows
         rows = rows.filter(created_at__gte=self.start) if self.start else rows
         return rows.filter(created_at__lt=self.end) if self.end else rows
 
@@ -121,7 +136,7 @@ class Selection:
     def query(self, changes: Narrowing | None = None) -> str:
         """The query string of this selection with some names replaced, or dropped where they map to None."""
         changes = dict(changes or {})
-        for name in _ADDING_UP:
+        for name in _MATCH_ALL:
             if isinstance(added := changes.get(name), str):
                 changes[name] = dict.fromkeys((*self.params.get(name, ()), added))
         times = ("range", "from", "to")
@@ -153,7 +168,7 @@ def _read_range(
     start = read_moment(params["from"][0], "from") if "from" in params else None
     end = read_moment(params["to"][0], "to", through_day=True) if "to" in params else None
     if start and end and end <= start:
-        raise InvalidInput("to", "must be later than from")
+        raise InvalidInput("to", "must be later than From. For one whole day, end at the start of the next day")
     return name, start, end
 
 
@@ -161,7 +176,7 @@ def read_selection(
     given: Mapping[str, Sequence[str]], viewer: Person | None, *, default_range: str = "all"
 ) -> Selection:
     params = {}
-    for name in _NAMES:
+    for name in FILTER_NAMES:
         values = tuple(dict.fromkeys(clean_text(value) for value in given.get(name, ()) if value))
         if len(values) > _MOST_VALUES:
             raise InvalidInput(name, f"can have at most {_MOST_VALUES} values")
@@ -175,4 +190,10 @@ def read_selection(
             raise InvalidInput(name, "does not apply to previews")
     for value in params.get("held_at", ()):
         read_moment(value, "held_at")
-    return Selection(viewer, params, *_read_range(params, default_range))
+    if not all(re.fullmatch("[0-9]{1,18}", value) for value in params.get("precedent", ())):
+        raise InvalidInput("precedent", "must be a precedent's number")
+    zone = read_zone(params["tz"][0], "tz") if "tz" in params else timezone.get_current_timezone_name()
+    # Days start at different moments in different zones, so every link made from this names its zone.
+    params["tz"] = (zone,)
+    with timezone.override(zone):
+        return Selection(viewer, params, *_read_range(params, default_range))

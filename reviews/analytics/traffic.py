@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import blake2b
 from typing import Any
 
 from django.db.models import F, QuerySet
 
-from reviews import states
-from reviews.analytics.dimensions import CASE_EXPRESSIONS, EVIDENCE_GAP_CODES, PREVIEW_EXPRESSIONS
+from reviews.analytics.dimensions import CASE_EXPRESSIONS, PREVIEW_EXPRESSIONS
 from reviews.analytics.frames import Column, Frame
 from reviews.analytics.periods import minute_of
-from reviews.models import Case, SourceFinding
+from reviews.models import Case
 from reviews.models.policies import Preview
+from reviews.models.precedents import PrecedentUse
+from reviews.states import State
 
 STILL_HELD = 2**31 - 1  # the minute at which a hold that has not ended ends
 SHARE_STEPS = 10_000
@@ -22,14 +22,10 @@ _QUERIED_TOGETHER = 2000
 
 @dataclass(frozen=True)
 class Rows:
-    """`mentions` has a row for each unanswered question and each source found wanting, by digest."""
+    """`frame` has a row for each case, and `uses` one for each precedent that a case used."""
 
     frame: Frame
-    mentions: Frame
-
-
-def digest(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
+    uses: Frame
 
 
 def _read(rows: QuerySet[Any], expressions: Mapping[str, Any], *columns: str) -> dict[str, Sequence[Any]]:
@@ -47,16 +43,19 @@ def _frame(read: Mapping[str, Sequence[Any]], expressions: Mapping[str, Any]) ->
     }
 
 
-def _mentions(found: Sequence[tuple[int, str, str]]) -> Frame:
+def _uses(case_ids: Sequence[int]) -> Frame:
+    found: list[tuple[int, int]] = []
+    for start in range(0, len(case_ids), _QUERIED_TOGETHER):
+        uses = PrecedentUse.objects.filter(case__in=case_ids[start : start + _QUERIED_TOGETHER])
+        found += uses.values_list("case_id", "precedent_id")
     return {
-        "id": Column.of_numbers(case_id for case_id, _, _ in found),
-        "kind": Column.of_labels(kind for _, kind, _ in found),
-        "digest": Column.of_numbers(digest(text) for _, _, text in found),
+        "id": Column.of_numbers(case_id for case_id, _ in found),
+        "precedent": Column.of_numbers(precedent_id for _, precedent_id in found),
     }
 
 
 def _hold_end(state: str, left: datetime | None) -> int:
-    return STILL_HELD if state == states.HELD else minute_of(left) if left else 0
+    return STILL_HELD if state == State.HELD else minute_of(left) if left else 0
 
 
 def _seconds_held(arrived: datetime, left: datetime | None) -> int:
@@ -65,22 +64,17 @@ def _seconds_held(arrived: datetime, left: datetime | None) -> int:
 
 def _read_cases(cases: QuerySet[Case]) -> Rows:
     shares = {"support_steps": F("support_ratio"), "utilization_steps": F("utilization")}
-    read = _read(cases, CASE_EXPRESSIONS | shares, "left_hold_at", "text__question_key")
+    read = _read(cases, CASE_EXPRESSIONS | shares, "left_hold_at")
     frame = _frame(read, CASE_EXPRESSIONS)
     frame["hold_end"] = Column.of_numbers(map(_hold_end, read["state"], read["left_hold_at"]))
     frame["seconds_held"] = Column.of_numbers(map(_seconds_held, read["created_at"], read["left_hold_at"]))
     for name in shares:
         frame[name] = Column.of_numbers(round((share or 0) * SHARE_STEPS) for share in read[name])
-    questions = zip(read["id"], read["reason_code"], read["text__question_key"], strict=True)
-    found = [(pk, "question", key) for pk, code, key in questions if key and code in EVIDENCE_GAP_CODES]
-    for start in range(0, len(read["id"]), _QUERIED_TOGETHER):
-        findings = SourceFinding.objects.filter(case__in=read["id"][start : start + _QUERIED_TOGETHER])
-        found += findings.values_list("case_id", "finding", "source")
-    return Rows(frame, _mentions(found))
+    return Rows(frame, _uses(read["id"]))
 
 
 def _read_previews(previews: QuerySet[Preview]) -> Rows:
-    return Rows(_frame(_read(previews, PREVIEW_EXPRESSIONS), PREVIEW_EXPRESSIONS), _mentions([]))
+    return Rows(_frame(_read(previews, PREVIEW_EXPRESSIONS), PREVIEW_EXPRESSIONS), _uses([]))
 
 
 @dataclass(frozen=True)

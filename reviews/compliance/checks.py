@@ -7,24 +7,25 @@ from typing import Literal
 from django.conf import settings
 from django.db import connection
 
-from gate.errors import InvalidInput
+from gate.errors import InvalidInput, JudgeError
+from gate.judges import load_judge, warm_up
 from gate.fields import format_time
 from gate.request import ROUTE_REASONS
 from reviews import clock, schema
 from reviews.compliance.retention import cases_past_retention, retention_days
-from reviews.compliance.verifications import Report
+from reviews.compliance.verifications import VerificationReport
 from reviews.database import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.copies import newest_copy
 from reviews.ledger.seal import newest_checkpoint, oldest_unsealed, trusted_keys
 from reviews.lifecycle.expire import last_sweep, overdue_cases, sweep_is_late
-from reviews.models import Case
+from reviews.models import Case, Workspace
 from reviews.models.webhooks import Delivery, Reminder
 from reviews.policies.versions import active_version
 
 Status = Literal["pass", "fail", "warning", "waiting"]
 
-_START_BEAT = 'Run "stopfirst serve"; with Redis, run "stopfirst beat" and "stopfirst worker" as well.'
+_START_SCHEDULER = 'Run "stopfirst serve"; with Redis, run "stopfirst beat" and "stopfirst worker" as well.'
 _BETWEEN_SWEEPS = timedelta(seconds=3)
 _SEAL_IS_LATE_AFTER = timedelta(minutes=2)
 _NAMED = 5
@@ -41,36 +42,36 @@ class Check:
     mend: str = ""
 
 
-Finding = tuple[Status, str] | tuple[Status, str, str]
+CheckResult = tuple[Status, str] | tuple[Status, str, str]
 
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
 
 
-def _route_reasons() -> Finding:
+def _route_reasons() -> CheckResult:
     lacking = Case.objects.exclude(route_reason__in=ROUTE_REASONS)
     if names := list(lacking.values_list("request_id", flat=True)[: _NAMED + 1]):
-        mend = "The gate stores no such case, so the row was edited. Its RUN_START event has the right value."
+        mend = "The gate stores no such case, so the row was edited. Its first event has the right value."
         return "fail", f"These have none that is valid: {_some(names)}.", mend
     return "pass", "No case lacks one."
 
 
-def _own_database() -> Finding:
+def _own_database() -> CheckResult:
     if names := schema.foreign_tables(connection):
         mend = "Move those tables elsewhere, or give Stop-First a database of its own."
         return "fail", f"These are not Stop-First's: {_some(names)}.", mend
     return "pass", "Every table is Stop-First's."
 
 
-def _triggers() -> Finding:
+def _triggers() -> CheckResult:
     if names := schema.missing_triggers(connection):
         mend = "Restore them from the Compliance page, or by restarting the server. Then verify the ledger."
         return "fail", f"Missing, disabled or changed: {_some(names)}.", mend
     return "pass", "The database refuses to change events, checkpoints, policy versions and the admin log."
 
 
-def _timeouts() -> Finding:
+def _timeouts() -> CheckResult:
     version = active_version()
     try:
         hold = version.policy.hold
@@ -79,59 +80,73 @@ def _timeouts() -> Finding:
     manual = [reason for reason in ROUTE_REASONS if hold.timeout_for(reason) is None]
     if manual:
         mend = (
-            "Such holds never expire. Close them on the Manual holds page, or set a duration in the policy."
+            "Such holds never expire. Close them on the No deadline page, or set a duration in the policy."
         )
         return "warning", f'Policy {version.label} sets "manual" for {_some(manual)}.', mend
     return "pass", f"Policy {version.label} gives every hold a deadline."
 
 
-def _sweep(was_served: bool) -> Finding:
+def _judge() -> CheckResult:
+    """A canary judges real cases too, so its judge must also load."""
+    workspace = Workspace.objects.select_related("canary").first()
+    found = []
+    for version in filter(None, (active_version(), workspace and workspace.canary)):
+        try:
+            warm_up(load_judge(version.policy.judge, version.policy.thresholds))
+        except (InvalidInput, JudgeError) as error:
+            mend = "Cases are held until it loads. Correct the cause, or activate a policy with another judge."
+            return "fail", f"The judge of policy {version.label} can't be loaded: {error}", mend
+        found.append(f"Policy {version.label} uses {version.policy.judge.kind}.")
+    return "pass", " ".join(found)
+
+
+def _sweep(was_served: bool) -> CheckResult:
     last = last_sweep()
     if not was_served:
-        return "waiting", "This workspace has never been served.", _START_BEAT
+        return "waiting", "This workspace has never been served.", _START_SCHEDULER
     if last is None:
-        return "fail", "Beat has never swept.", _START_BEAT
-    found = f"The last sweep was {max((clock.now() - last).total_seconds(), 0):,.0f} s ago."
-    return ("fail", found, _START_BEAT) if sweep_is_late() else ("pass", found)
+        return "fail", "The scheduler has never run.", _START_SCHEDULER
+    found = f"Deadlines were last checked {max((clock.now() - last).total_seconds(), 0):,.0f} s ago."
+    return ("fail", found, _START_SCHEDULER) if sweep_is_late() else ("pass", found)
 
 
-def _overdue() -> Finding:
+def _overdue() -> CheckResult:
     now, last = clock.now(), last_sweep()
     # While beat runs, a case is bound to be overdue for the moment until the next sweep.
     overdue = overdue_cases(now - _BETWEEN_SWEEPS if last and now - last < _BETWEEN_SWEEPS else now)
     if names := list(overdue.order_by("expires_at").values_list("request_id", flat=True)[: _NAMED + 1]):
-        mend = f"The sweep closes them. {_START_BEAT} If it is running, see the worker's log."
+        mend = f"The scheduler closes them. {_START_SCHEDULER} If it is running, see the worker's log."
         return "fail", f"Open past their deadline ({overdue.count():,}): {_some(names)}.", mend
     return "pass", "No open case is past its deadline."
 
 
-def _sealing(was_served: bool) -> Finding:
+def _sealing(was_served: bool) -> CheckResult:
     try:
         trusted_keys()
     except InvalidInput as error:
         return "fail", f"{error}.", "Restore the key from a backup, or correct the setting."
     newest, oldest, late = newest_checkpoint(), oldest_unsealed(), clock.now() - _SEAL_IS_LATE_AFTER
     if oldest and oldest < late and not (newest and newest.sealed_at > late):
-        mend = f"{_START_BEAT} The worker must be able to write or read {settings.SIGNING_KEY_FILE}."
+        mend = f"{_START_SCHEDULER} The worker must be able to write or read {settings.SIGNING_KEY_FILE}."
         return (
             "fail" if was_served else "waiting",
             f"Events have waited since {format_time(oldest)[:19]}Z.",
             mend,
         )
     if not newest:
-        return "waiting", "There is no checkpoint yet. Beat seals new events within seconds."
+        return "waiting", "There is no checkpoint yet. New events are sealed within seconds."
     if newest.sealed_at < late and newest_copy(settings.CHECKPOINT_FOLDER) < newest.number:
         mend = f"Let the worker write to {settings.CHECKPOINT_FOLDER}, or set STOPFIRST_CHECKPOINT_FOLDER."
         return "warning", f"Checkpoint {newest.number:,} has no copy outside the database.", mend
     return "pass", f"The newest checkpoint is number {newest.number:,}."
 
 
-def _ledger(report: Report | None) -> Finding:
+def _ledger(report: VerificationReport | None) -> CheckResult:
     if not report:
         return (
             "waiting",
             "No verification has finished yet.",
-            "Start one from the Compliance page, or wait for beat's daily run.",
+            "Start one from the Compliance page, or wait for the daily run.",
         )
     if report.problem_count:
         mend = (
@@ -142,19 +157,19 @@ def _ledger(report: Report | None) -> Finding:
     return "pass", f"Cases: {report.progress.cases:,}. Events: {report.progress.events:,}."
 
 
-def _retention() -> Finding:
+def _retention() -> CheckResult:
     if not (days := retention_days()):
         return "pass", "No retention period is set, so text is kept."
     if cases_past_retention(days + 1).exists():
         return (
             "warning",
             f"Some cases have kept their text for more than {days:,} days.",
-            f"Beat erases it. {_START_BEAT}",
+            f"The scheduler erases it. {_START_SCHEDULER}",
         )
     return "pass", f"Text is erased {days:,} days after a case closes."
 
 
-def _messages() -> Finding:
+def _messages() -> CheckResult:
     failed = Delivery.objects.filter(state=Delivery.State.FAILED).count()
     hour_ago = clock.now() - timedelta(hours=1)
     failing = Delivery.objects.filter(state=Delivery.State.PENDING, failing_since__lt=hour_ago).count()
@@ -170,15 +185,16 @@ def _messages() -> Finding:
     return "pass", "None is failing."
 
 
-def run_checks(report: Report | None, *, is_serving: bool = False) -> list[Check]:
+def run_checks(report: VerificationReport | None, *, is_serving: bool = False) -> list[Check]:
     """`report` is the latest verification. `is_serving` says that a server is asking, so beat should run."""
     was_served = is_serving or last_sweep() is not None
     return [
-        Check("route_reasons", "Every case has a route reason", *_route_reasons()),
+        Check("route_reasons", "Every case says why it was sent", *_route_reasons()),
         Check("own_database", "The database holds no other system's tables", *_own_database()),
-        Check("triggers", "The append-only triggers are in place", *_triggers()),
-        Check("timeouts", "Hold timeouts are configured", *_timeouts()),
-        Check("sweep", "Beat swept recently", *_sweep(was_served)),
+        Check("triggers", "The database guards the ledger", *_triggers()),
+        Check("timeouts", "Held cases have deadlines", *_timeouts()),
+        Check("judge", "The judge loads", *_judge()),
+        Check("sweep", "The scheduler ran recently", *_sweep(was_served)),
         Check("overdue", "No case is overdue", *_overdue()),
         Check("sealing", "New events are sealed", *_sealing(was_served)),
         Check("ledger", "The ledger verifies", *_ledger(report)),

@@ -1,4 +1,4 @@
-"""Verification without a shell: workers advance it in turns, once a day and whenever an admin asks."""
+"""Verifies the ledger in the background, in short steps: once a day, and whenever an admin asks."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ _CHECKED_ON_THE_SPOT = 500  # cases, and checkpoints
 
 
 @dataclass
-class Report:
+class VerificationReport:
     progress: Progress
     problems: list[Problem]  # the first of them
     problem_count: int = 0
@@ -65,24 +65,24 @@ class Report:
         }
 
 
-def _new_report() -> Report:
-    return Report(Verifier().progress, [])
+def _new_report() -> VerificationReport:
+    return VerificationReport(Verifier().progress, [])
 
 
-def _report_of(run: Verification) -> Report:
+def _report_of(run: Verification) -> VerificationReport:
     stored = run.progress["progress"]
     progress = Progress(**stored | {"chain": ChainPosition(**stored["chain"])})
     problems = [Problem(**each) for each in run.progress["problems"]]
-    return Report(progress, problems, run.progress["problem_count"], run.finished_at)
+    return VerificationReport(progress, problems, run.progress["problem_count"], run.finished_at)
 
 
-def running_report() -> Report | None:
+def running_report() -> VerificationReport | None:
     run = Verification.objects.filter(finished_at=None).first()
     return _report_of(run) if run else None
 
 
-def latest_report() -> Report | None:
-    """A small ledger is verified on the spot. Of a large one, it is the last run that finished."""
+def latest_report() -> VerificationReport | None:
+    """A small ledger is verified now. For a large one, this is the last run that finished."""
     report = _new_report()
     cases = Case.objects.all()[: _CHECKED_ON_THE_SPOT + 1].count()  # ids have gaps on PostgreSQL
     if max(cases, report.progress.last_checkpoint) <= _CHECKED_ON_THE_SPOT:

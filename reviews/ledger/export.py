@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Max, QuerySet
 
 from gate import __version__
+from gate.decision.events import EventName
 from gate.fields import format_time
 from gate.files import csv_lines
 from reviews.ledger.record import Entry, Record, load_records
@@ -53,7 +54,7 @@ def _summary(rationale: str) -> str:
 
 def _judgment_rows(record: Record) -> Iterator[Row]:
     case, asked = record.case, record.entries[0].words
-    for entry in record.named("FINAL_DECISION"):
+    for entry in record.named(EventName.FINAL_DECISION):
         yield {
             "log_id": _log_id(record, entry),
             "request_id": case.request_id,
@@ -76,8 +77,8 @@ def _judgment_rows(record: Record) -> Iterator[Row]:
 
 def _trace_rows(record: Record) -> Iterator[Row]:
     for entry in record.entries:
-        # A file has no one reader, so a reading that was meant to be blind stays out of it.
-        if entry.name == "FINDINGS_PENDING":
+        # Anyone may read the file, so it leaves out findings that a second reviewer must not see.
+        if entry.name == EventName.FINDINGS_PENDING or entry in record.pending_findings:
             entry = replace(entry, data={"withheld": True}, words={})
         yield {"trace_id": str(record.case.trace_id), **trace_event(entry)}
 
@@ -85,8 +86,8 @@ def _trace_rows(record: Record) -> Iterator[Row]:
 def _ajt_rows(record: Record) -> Iterator[Row]:
     model, person_acted = "rules", False
     for entry in record.entries[1:]:
-        person_acted |= entry.name in ("OBSERVATION", "DECLINE") and entry.actor.startswith("person:")
-        if entry.name != "FINAL_DECISION":
+        person_acted |= entry.name in (EventName.OBSERVATION, EventName.DECLINE) and entry.is_by_person
+        if entry.name != EventName.FINAL_DECISION:
             continue
         if (facts := entry.data.get("facts")) and facts["judge"]:
             model = "@".join(filter(None, (facts["judge"], facts["revision"])))
@@ -123,19 +124,19 @@ class Format:
     content_type: str = "application/x-ndjson"
 
 
-_JUDGED = ("RUN_START", "FINAL_DECISION")
+_JUDGED = (EventName.RUN_START, EventName.FINAL_DECISION)
 FORMATS = {
     "csv": Format(
-        "Judgments, CSV",
+        "Every judgment, CSV",
         f"judgments.v{EXPORT_FORMAT}.csv",
         _judgment_rows,
         _JUDGED,
         _judgments_csv,
         "text/csv; charset=utf-8",
     ),
-    "jsonl": Format("Judgments, JSON lines", f"judgments.v{EXPORT_FORMAT}.jsonl", _judgment_rows, _JUDGED),
+    "jsonl": Format("Every judgment, JSON lines", f"judgments.v{EXPORT_FORMAT}.jsonl", _judgment_rows, _JUDGED),
     "trace": Format("Every event, JSON lines", f"trace.v{EXPORT_FORMAT}.jsonl", _trace_rows, None),
-    "ajt": Format("AI Judgment Trail", "ajt.v0.1.jsonl", _ajt_rows, (*_JUDGED, "OBSERVATION", "DECLINE")),
+    "ajt": Format("AI Judgment Trail", "ajt.v0.1.jsonl", _ajt_rows, (*_JUDGED, EventName.OBSERVATION, EventName.DECLINE)),
 }
 
 
@@ -151,7 +152,9 @@ def _batches(cases: QuerySet[Case]) -> Iterator[list[Case]]:
         )
 
 
-def export_lines(cases: QuerySet[Case], format_name: str) -> Iterator[bytes]:
+def export_lines(cases: QuerySet[Case], format_name: str, *, latest_only: bool = False) -> Iterator[bytes]:
+    """With `latest_only` there is one row for each case: its latest judgment, or its last event."""
     chosen = FORMATS[format_name]
     records = (record for batch in _batches(cases) for record in load_records(batch, chosen.events))
-    return chosen.write(row for record in records for row in chosen.rows(record))
+    kept = slice(-1 if latest_only else 0, None)
+    return chosen.write(row for record in records for row in list(chosen.rows(record))[kept])

@@ -24,7 +24,7 @@ class PackedBlock(models.Model):
     first_minute = models.IntegerField()
     last_minute = models.IntegerField()  # of an arrival, or of the end of a hold
     rows = models.BinaryField()
-    mentions = models.BinaryField()
+    mentions = models.BinaryField()  # the precedents that its cases used
 
     class Meta:
         constraints = [

@@ -13,6 +13,7 @@ from gate.files import UserFile
 from gate.files.limits import MEGABYTE
 from reviews.access import ANALYSTS
 from reviews.web.pages import PageRequest, page
+from reviews.web.tags import percent
 
 MAX_BYTES = 25 * MEGABYTE
 MAX_ROWS = 50_000
@@ -55,7 +56,12 @@ def _read_upload(request: PageRequest, side: str, notes: list[str]) -> list[Outp
         advice = "use stopfirst compare for it"
         raise InvalidInput(upload.name or side, f"is larger than {MAX_BYTES // MEGABYTE} MB; {advice}")
     with UserFile(upload.file, name=upload.name, note=notes.append, max_rows=MAX_ROWS) as file:
-        return read_outputs(file)
+        return read_outputs(file, side)
+
+
+def _rate_in_words(metrics: Metrics, name: str) -> str:
+    rate = getattr(metrics, name)
+    return "Not graded" if rate is None and metrics.answered else percent(rate, 1)
 
 
 def _presented(comparison: Comparison) -> dict[str, Any]:
@@ -63,7 +69,7 @@ def _presented(comparison: Comparison) -> dict[str, Any]:
     reasons = dict.fromkeys([*comparison.judgment.stop_reasons, *comparison.traditional.stop_reasons])
     return {
         "comparison": comparison,
-        "rates": [(label, *(getattr(side, name) for side in sides)) for name, label in _RATES.items()],
+        "rates": [(label, *(_rate_in_words(side, name) for side in sides)) for name, label in _RATES.items()],
         "reasons": [(reason, *(side.stop_reasons.get(reason, 0) for side in sides)) for reason in reasons],
         "unpaired": [("ungated", comparison.only_traditional), ("gated", comparison.only_judgment)],
         "rates_figure": _rates_figure(sides),
@@ -99,7 +105,7 @@ def _outcomes_figure(sides: tuple[Metrics, Metrics]) -> dict[str, Any]:
     outcomes = [
         ("Correct", "var(--allow-fill)", [side.correct for side in sides]),
         ("Wrong", "var(--error)", [side.wrong_but_answered for side in sides]),
-        ("Ungraded", "var(--other-fill)", [side.ungraded for side in sides]),
+        ("Not graded", "var(--other-fill)", [side.ungraded for side in sides]),
         ("Stopped", "var(--stop-fill)", [side.total - side.answered for side in sides]),
     ]
     bars = [

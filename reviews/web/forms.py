@@ -18,8 +18,12 @@ def errors_on(form: forms.Form) -> Iterator[None]:
     try:
         yield
     except InvalidInput as error:
-        named = error.field in form.fields
-        form.add_error(error.field if named else None, error.problem if named else str(error))
+        if field := form.fields.get(error.field):
+            label = str(field.label or "This").removesuffix(" (optional)")
+            is_sentence = error.problem[:1].isupper()
+            form.add_error(error.field, error.problem if is_sentence else f"{label} {error.problem.rstrip('.')}.")
+        else:
+            form.add_error(None, str(error))
 
 
 def render_forms(request: PageRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -1,17 +1,19 @@
 """What every page shares: who may open it, and how a refusal is shown."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from gate.errors import InvalidInput, JudgeBusy
+from gate.files import csv_lines
 from reviews.access import require_role
 from reviews.errors import Refused
 from reviews.models import Person
@@ -37,8 +39,13 @@ def go_to(request: PageRequest, url: str) -> HttpResponseBase:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
+def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"stopfirst-{name}.csv")}
+    return HttpResponse(b"".join(csv_lines(header, rows)), "text/csv; charset=utf-8", headers=headers)
+
+
 def sign_in_first(request: PageRequest) -> HttpResponseBase:
-    back = request.htmx.current_url_abs_path or (request.get_full_path() if request.method == "GET" else "/")
+    back = request.htmx.current_url_abs_path or (request.get_full_path() if request.method == "GET" else reverse("home"))
     return go_to(request, f"{reverse('sign-in')}?{urlencode({'next': back})}")
 
 

@@ -1,5 +1,6 @@
 """A request typed by hand."""
 
+import re
 import secrets
 from typing import Any
 
@@ -10,8 +11,9 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from gate.errors import InvalidInput, JudgeBusy
-from gate.request import MAX_PASSAGES, ROUTE_REASONS, parse_request
-from reviews.access import REVIEWERS, actor_of, visible_applications
+from gate.request import MAX_PASSAGES, parse_request
+from reviews import wording
+from reviews.access import REVIEWERS, actor_of, visible_applications, visible_cases
 from reviews.accounts.keys import ensure_application
 from reviews.lifecycle.submit import DuplicateRequest, submit_request
 from reviews.models import Case, Person
@@ -28,7 +30,7 @@ class RequestForm(forms.Form):
     )
     application = forms.ChoiceField(label="Application")
     route_reason = forms.ChoiceField(
-        label="Route reason", choices=[(name, name) for name in ROUTE_REASONS], initial="uncertainty_high"
+        label="Sent because", choices=wording.ROUTE_REASONS, initial="uncertainty_high"
     )
     role = forms.CharField(label="Asker's role (optional)", required=False)
     # Filled in when the form is shown, so that a double submit makes one case.
@@ -50,11 +52,23 @@ def _typed_passages(request: PageRequest) -> list[dict[str, str]]:
     return [{"text": text.replace("\r\n", "\n"), "source": source} for text, source in pairs]
 
 
+def _beside_its_field(error: InvalidInput, passages: list[dict[str, str]]) -> InvalidInput:
+    """The API names a passage by its place among those sent, but the form counts blank ones too."""
+    if not (named := re.match(r"evidence\[(\d+)\](\.source)?", error.field)):
+        return InvalidInput("role", error.problem) if error.field.startswith("requester") else error
+    number = [n for n, passage in enumerate(passages, 1) if passage["text"].strip()][int(named[1])]
+    passages[number - 1]["problem"] = f"{'Source of passage' if named[2] else 'Passage'} {number} {error.problem}."
+    return InvalidInput("", f"Nothing was sent. Correct passage {number} below.")
+
+
 def _submit(person: Person, typed: dict[str, Any], passages: list[dict[str, str]]) -> Case:
     fields = {key: value for key, value in typed.items() if key not in ("application", "role")}
     fields["requester"] = {"role": typed["role"]} if typed["role"] else None
     fields["evidence"] = [p | {"source": p["source"] or None} for p in passages if p["text"].strip()]
-    parsed = parse_request(fields)
+    try:
+        parsed = parse_request(fields)
+    except InvalidInput as error:
+        raise _beside_its_field(error, passages) from None
     application = ensure_application(name=typed["application"], actor=actor_of(person))
     try:
         return submit_request(application=application, request=parsed, by=person).case
@@ -78,7 +92,10 @@ def new_request(request: PageRequest) -> HttpResponseBase:
         with errors_on(form):
             case = _submit(request.user, form.cleaned_data, passages)
             messages.info(request, f"The gate said {case.judgment}: {case.reason_label.lower()}.")
-            return redirect(f"/cases/{case.trace_id}/")
+            if visible_cases(request.user).filter(pk=case.pk).exists():
+                return redirect("case", case.trace_id)
+            messages.info(request, "The case went to a private queue, so you can't open it.")
+            return redirect("submit")
     return render_forms(request, "submit.html", {"form": form, "passages": passages})
 
 

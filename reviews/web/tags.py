@@ -14,6 +14,7 @@ from reviews.access import BEAT, COMMAND_LINE
 from reviews.web.passage_text import formatted_passage
 
 register = template.Library()
+register.filter("case_status", wording.case_status)
 register.filter("formatted", formatted_passage)
 
 _SYSTEM_ACTORS = {BEAT: "scheduler", COMMAND_LINE: "command line"}

@@ -1,6 +1,14 @@
 // The filter bar is a plain form. This applies a menu picked with the pointer at once, and keeps the URL short.
 (() => {
   const form = document.querySelector("[data-filter-bar]");
+  // An address that is copied from the browser must select the same cases for someone in another time zone.
+  const zone = form.elements.tz;
+  const address = new URL(location);
+  if (!address.searchParams.has("tz") && form.elements.range.value !== "all" && !("zoneIsNew" in document.documentElement.dataset)) {
+    address.searchParams.set("tz", zone.value);
+    history.replaceState(null, "", address);
+  }
+
   // Arrow keys change a closed menu at every press, so the keyboard applies with Enter or the button.
   let byKeyboard = false;
   form.addEventListener("pointerdown", () => (byKeyboard = false));
@@ -12,9 +20,9 @@
     if (!byKeyboard && target.matches("select") && target.value !== "custom") form.requestSubmit();
   });
   form.addEventListener("formdata", ({ formData }) => {
-    // A time field has no offset, which an hour that the clocks repeat needs, so an unchanged one keeps its own.
+    // A time field has no UTC offset, so it is ambiguous in a repeated hour. An unchanged field keeps its offset.
     for (const time of form.querySelectorAll("[data-exact]")) {
-      if (time.value === time.defaultValue) formData.set(time.name, time.dataset.exact);
+      if (time.value === time.defaultValue && zone.value === zone.defaultValue) formData.set(time.name, time.dataset.exact);
     }
     const unused = formData.get("range") === "custom" ? [] : ["from", "to"];
     for (const [name, value] of [...formData]) if (!value || unused.includes(name)) formData.delete(name);

@@ -39,6 +39,13 @@ document.addEventListener("click", ({ target }) => {
   const menu = target.closest("[data-toggle-menu]");
   menu?.setAttribute("aria-expanded", menu.getAttribute("aria-expanded") !== "true");
 
+  const copied = document.getElementById(target.closest("[data-copy]")?.dataset.copy);
+  if (copied) {
+    // Browsers offer no clipboard over plain HTTP, so the text is also selected for Ctrl+C.
+    getSelection().selectAllChildren(copied);
+    navigator.clipboard?.writeText(copied.textContent).then(() => stopfirst.notify("Copied.", "success"));
+  }
+
   if (target.closest("[data-toggle-theme]")) {
     const root = document.documentElement;
     const current = root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
@@ -51,4 +58,24 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+// The time zone for every page. A blank field goes back to the browser's own.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.list?.id !== "zones" || target.list.children.length) return;
+  target.list.append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((name) => new Option(name)));
+});
+document.getElementById("choose-zone")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const typed = event.target.elements.zone.value.trim();
+  try {
+    if (/^[+-]/.test(typed)) throw new RangeError("An offset is no zone");
+    localStorage.setItem("stopfirst.zone", typed && new Intl.DateTimeFormat("en", { timeZone: typed }).resolvedOptions().timeZone);
+  } catch {
+    return stopfirst.notify("Time zone must be a zone's name, such as Asia/Kolkata.");
+  }
+  const address = new URL(location);
+  address.searchParams.delete("tz");
+  history.replaceState(null, "", address);
+  location.reload();
 });

@@ -14,7 +14,7 @@ from reviews.analytics.frames import Column, PackedFrame, pack_frame
 from reviews.analytics.packing import pack_everything, pack_for
 from reviews.analytics.periods import Period, midnight
 from reviews.analytics.selection import read_selection
-from reviews.analytics.tally import Tally
+from reviews.analytics.counts import ChartCounts
 from reviews.analytics.traffic import CASES
 from reviews.lifecycle.close import decline_case
 from reviews.models import Case
@@ -23,7 +23,7 @@ from tests.support.judge import UNSURE
 
 
 def judgments():
-    return Tally(read_selection({}, None)).by("judgment")
+    return ChartCounts(read_selection({}, None)).by("judgment")
 
 
 def test_packing_clears_its_marks_and_lets_a_few_changes_gather(submit, small_blocks):

@@ -1,13 +1,11 @@
 """Write judgments or traces to standard output, oldest case first. Filters may be repeated."""
 
 import argparse
-from zoneinfo import available_timezones
-
-from django.utils import timezone
 
 from gate.errors import InvalidInput
 from gate.request import ROUTE_REASONS
 from reviews.analytics.dimensions import JUDGMENTS
+from reviews.analytics.periods import read_zone
 from reviews.analytics.selection import read_selection
 from reviews.ledger.export import EXPORT_FORMAT, FORMATS, export_lines
 from reviews.management.base import WorkspaceCommand
@@ -41,21 +39,19 @@ class Command(WorkspaceCommand):
         parser.add_argument(
             "--reason-code", metavar="CODE", action="append", help="the case's latest reason code"
         )
+        parser.add_argument("--latest", action="store_true", help="only each case's last row")
         parser.add_argument("--route-reason", choices=ROUTE_REASONS, action="append")
         parser.add_argument(
             "--search", dest="q", metavar="WORDS", nargs=1, help="in the question or request id"
         )
 
     def run(self, args: argparse.Namespace) -> int:
-        if args.time_zone != "UTC" and args.time_zone not in available_timezones():
-            raise InvalidInput("--time-zone", "must be a zone's name, such as Asia/Kolkata")
         # `call_command` may give one value where the command line gives a list.
         typed = {name: values for name in _FILTERS if (values := getattr(args, name))}
         given = {name: [values] if isinstance(values, str) else values for name, values in typed.items()}
-        with timezone.override(args.time_zone):
-            selection = read_selection(given, None)
+        selection = read_selection(given | {"tz": [read_zone(args.time_zone, "--time-zone")]}, None)
         for name in given.get("application", ()):
             if name not in selection.applications.values():
                 raise InvalidInput("--app", f"there is no application named {name}")
-        write_bytes(export_lines(selection.cases(), args.format))
+        write_bytes(export_lines(selection.cases(), args.format, latest_only=args.latest))
         return 0

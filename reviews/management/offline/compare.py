@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.traditional == args.judgment == "-":
         raise InvalidInput("--judgment", "cannot be standard input as well as --traditional")
-    comparison = compare(_read(args.traditional, args), _read(args.judgment, args))
+    comparison = compare(_read("traditional", args), _read("judgment", args))
     if args.out:
         _write_report(comparison, args.out, [Path(args.traditional), Path(args.judgment)])
     unpaired = {"traditional": comparison.only_traditional, "judgment": comparison.only_judgment}
@@ -51,9 +51,9 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read(path: str, args: argparse.Namespace) -> list[Output]:
-    with console.open_file(path, args) as file:
-        return read_outputs(file)
+def _read(side: str, args: argparse.Namespace) -> list[Output]:
+    with console.open_file(getattr(args, side), args) as file:
+        return read_outputs(file, side)
 
 
 def _write_report(comparison: Comparison, path: Path, inputs: list[Path]) -> None:
@@ -68,7 +68,8 @@ def _write_report(comparison: Comparison, path: Path, inputs: list[Path]) -> Non
 
 def _print_figures(sides: dict[str, Metrics]) -> None:
     def shown(metrics: Metrics, name: str) -> object:
-        return "n/a" if (value := getattr(metrics, name)) is None else value
+        value = None if name == "wrong_but_answered" and metrics.lacks_grades else getattr(metrics, name)
+        return value if value is not None else "not graded" if metrics.answered else "n/a"
 
     console.print_table(
         ["", *sides], [[name, *(shown(m, name) for m in sides.values())] for name in _FIGURES]

@@ -6,11 +6,12 @@ from functools import cached_property
 from html import escape
 from typing import Any, NamedTuple
 
+from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from reviews.analytics.dimensions import DIMENSIONS
 from reviews.analytics.selection import Narrowing
-from reviews.analytics.tally import Tally
+from reviews.analytics.counts import ChartCounts
 
 Figure = dict[str, Any]
 COLOURS = {name: f"var(--{name.lower()}-fill)" for name in ("ALLOW", "HOLD", "STOP", "OUTAGE", "other")}
@@ -25,7 +26,7 @@ class Item:
     label: str
     narrowing: Narrowing = field(default_factory=dict)
     colour: str = ""
-    code: str = ""  # what tables show, where it is more exact than the label
+    code: str = ""  # what a CSV has in place of the label
     time: str = ""  # a bucket's time, with its offset
 
     @property
@@ -44,7 +45,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    tally: Tally
+    counted: ChartCounts
     key: str
     title: str
     denominator: str
@@ -58,10 +59,14 @@ class Chart:
     def link(self, *narrowings: Narrowing) -> str:
         """Its times are spelt out, so a link shows the same cases in any zone and on any later day."""
         changes = {
-            **self.tally.period.params,
+            **self.counted.period.params,
             **{name: v for narrowing in narrowings for name, v in narrowing.items()},
         }
-        return f"/cases/?{self.tally.selection.query(changes)}"
+        return f"{self._list_path}?{self.counted.selection.query(changes)}"
+
+    @cached_property
+    def _list_path(self) -> str:
+        return reverse("cases")
 
     def _cell(self, row: Item, column: Item) -> Cell:
         cases = self.counts.get((row.key, column.key), 0)
@@ -71,12 +76,9 @@ class Chart:
     def table(self) -> list[tuple[Item, list[Cell]]]:
         return [(row, [self._cell(row, column) for column in self.columns]) for row in self.rows]
 
-    def html_table(self) -> list[tuple[str, SafeString]]:
-        """Each row's heading and its cells, which a template would be slow to write one by one."""
-        return [
-            (row.code or row.label, SafeString("".join(map(Cell.as_html, cells))))
-            for row, cells in self.table
-        ]
+    def html_table(self) -> list[tuple[Item, SafeString]]:
+        """Each row with its cells as HTML, because a template is slow to write a thousand cells."""
+        return [(row, SafeString("".join(map(Cell.as_html, cells)))) for row, cells in self.table]
 
     def series(self) -> Iterator[tuple[Item, list[Cell]]]:
         for place, column in enumerate(self.columns):
@@ -104,8 +106,8 @@ def choices_of(name: str, colours: Mapping[str, str] | None = None) -> list[Item
     ]
 
 
-def buckets_of(tally: Tally) -> list[Item]:
+def buckets_of(counted: ChartCounts) -> list[Item]:
     return [
         Item(place, label, bucket.params, time=bucket.params["from"])
-        for place, (bucket, label) in enumerate(zip(tally.buckets, tally.bucket_labels, strict=True))
+        for place, (bucket, label) in enumerate(zip(counted.buckets, counted.bucket_labels, strict=True))
     ]

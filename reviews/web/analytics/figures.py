@@ -19,6 +19,10 @@ def _short(label: str, limit: int = _LABEL_CHARS) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
+def _time_axis(labels: list[str]) -> dict[str, Any]:
+    return {"type": "category", "categoryarray": labels, "range": [-0.5, len(labels) - 0.5], "tickangle": 0}
+
+
 def columns(chart: Chart) -> tuple[Figure, int]:
     """A column for each row, with the series stacked."""
     labels = [row.label for row in chart.rows]
@@ -35,11 +39,31 @@ def columns(chart: Chart) -> tuple[Figure, int]:
         for column, cells in chart.series()
         if any(cell.cases for cell in cells)
     ]
-    axis: dict[str, Any] = {"type": "category", "categoryarray": labels, "range": [-0.5, len(labels) - 0.5]}
-    axis["tickangle"] = 0
+    axis = _time_axis(labels)
     highest = max(sum(cell.cases for cell in cells) for _, cells in chart.table)
     layout = {"barmode": "stack", "bargap": 0.18, "showlegend": len(chart.columns) > 1, "xaxis": axis}
     return {"data": data, "layout": layout | {"yaxis": _whole_number_axis(highest)}}, _HEIGHT
+
+
+def share_line(chart: Chart) -> tuple[Figure, int]:
+    """The first column as a share of each row."""
+    labels, column = [row.label for row in chart.rows], chart.columns[0]
+    rows = [(cells[0], sum(cell.cases for cell in cells)) for _, cells in chart.table]
+    trace = {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": labels,
+        "y": [cell.cases / total if total else None for cell, total in rows],
+        "links": [cell.link for cell, _ in rows],
+        "customdata": [f"{cell.cases:,} of {total:,}" for cell, total in rows],
+        "connectgaps": True,
+        "cliponaxis": False,
+        "line": {"color": column.colour},
+        "marker": {"color": column.colour},
+        "hovertemplate": "%{x}<br><b>%{y:.0%}</b>, %{customdata}<extra></extra>",
+    }
+    axes = {"xaxis": _time_axis(labels), "yaxis": {"rangemode": "tozero", "tickformat": ".0%"}}
+    return {"data": [trace], "layout": {"showlegend": False, **axes}}, _HEIGHT
 
 
 def _bars(chart: Chart, column: Item, cells: Sequence[Cell], **style: Any) -> dict[str, Any]:
@@ -50,7 +74,7 @@ def _bars(chart: Chart, column: Item, cells: Sequence[Cell], **style: Any) -> di
         "x": [cell.cases for cell in cells],
         "y": list(range(len(cells))),
         "links": [cell.link for cell in cells],
-        "customdata": [_short(row.code or row.label) for row in chart.rows],
+        "customdata": [_short(row.label) for row in chart.rows],
         "hovertemplate": "%{customdata}<br>%{fullData.name}: <b>%{x:,}</b><extra></extra>",
         "marker": {"color": [row.colour or column.colour for row in chart.rows], "opacity": 0.38},
         **style,
@@ -110,7 +134,7 @@ def heatmap(chart: Chart) -> tuple[Figure, int]:
         "y": down,
         "z": [[cell.cases or None for cell in cells] for _, cells in chart.table],
         "links": [[cell.link for cell in cells] for _, cells in chart.table],
-        "customdata": [[f"{row.code}\n{column.label}" for column in chart.columns] for row in chart.rows],
+        "customdata": [[f"{row.label}\n{column.label}" for column in chart.columns] for row in chart.rows],
         "text": [[f"{cell.cases:,}" if cell.cases else "" for cell in cells] for _, cells in chart.table],
         "texttemplate": "%{text}",
         "hovertemplate": "%{customdata}: <b>%{z:,}</b><extra></extra>",

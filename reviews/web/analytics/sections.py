@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gate.text.phrases import count_of
-from reviews import states
-from reviews.analytics.tally import Tally
+from reviews.states import State
+from reviews.analytics.counts import ChartCounts
 from reviews.policies.previews import expected_load
-from reviews.web.analytics import evidence_charts, judgment_charts, queue_charts
+from reviews.web.analytics import answer_charts, judgment_charts, precedent_charts, queue_charts
 from reviews.web.analytics.chart import COLOURS, Chart, choices_of
-from reviews.web.analytics.queue_charts import WHENEVER, total_with
+from reviews.web.analytics.queue_charts import ANY_TIME, total_with
 from reviews.web.tags import duration, percent
 
 
@@ -37,109 +37,119 @@ def _share(label: str, count: int, total: int, noun: str, link: str, colour: str
     return Stat(label, share, f"{count:,} of {count_of(total, noun)}", link if count else "", colour)
 
 
-def _review_load(tally: Tally) -> Stat:
-    load = expected_load(tally.selection.previews())
+def _review_load(counted: ChartCounts) -> Stat:
+    load = expected_load(counted.selection.previews())
     if not load:
         return Stat("Reviews a day", "–", "no previews")
     note = f"to expect, from {count_of(load.held, 'hold')} in {load.days:,.1f} days"
     return Stat("Reviews a day", f"{load.held_per_day:,.1f}", note)
 
 
-def _overview(tally: Tally) -> Section:
-    chart, noun = judgment_charts.judgments_over_time(tally), judgment_charts.noun_of(tally)
-    counts, before = tally.by(tally.judgment), tally.reasons_before.total()
+def _overview(counted: ChartCounts) -> Section:
+    chart, noun = judgment_charts.judgments_over_time(counted), judgment_charts.noun_of(counted)
+    counts, before = counted.by(counted.judgment), counted.reasons_before.total()
     stats = [
-        Stat(f"{noun.capitalize()}s", f"{tally.total:,}", f"{before:,} in the period before", chart.link())
+        Stat(f"{noun.capitalize()}s", f"{counted.total:,}", f"{before:,} in the period before", chart.link())
     ]
     stats += [
-        _share(item.label, counts[item.key], tally.total, noun, chart.link(item.narrowing), item.colour)
-        for item in choices_of(tally.judgment, COLOURS)
+        _share(item.label, counts[item.key], counted.total, noun, chart.link(item.narrowing), item.colour)
+        for item in choices_of(counted.judgment, COLOURS)
     ]
-    if tally.selection.of_previews:
-        stats.append(_review_load(tally))
+    if counted.selection.of_previews:
+        stats.append(_review_load(counted))
     return Section("overview", "Overview", [[chart]], stats)
 
 
-def _reasons(tally: Tally) -> Section:
+def _reasons(counted: ChartCounts) -> Section:
     rows = [
-        [judgment_charts.reasons_ranked(tally), judgment_charts.reasons_against_previous(tally)],
-        [judgment_charts.reasons_over_time(tally)],
-        [judgment_charts.reasons_by(tally, "route_reason")],
-        [judgment_charts.reasons_by(tally, name) for name in ("confidence_level", "application")],
+        [judgment_charts.reasons_ranked(counted), judgment_charts.reasons_against_previous(counted)],
+        [judgment_charts.reasons_over_time(counted)],
+        [judgment_charts.reasons_by(counted, "route_reason")],
+        [judgment_charts.reasons_by(counted, name) for name in ("confidence_level", "application")],
     ]
-    return Section("reasons", "Reason codes", rows)
+    return Section("reasons", "Reasons", rows)
 
 
-def _queue(tally: Tally) -> Section:
-    backlog = queue_charts.backlog(tally)
-    holds, waiting = tally.by("hold"), sum(tally.waiting_by_age())
-    slowest = tally.seconds_to_resolve(90)
+def _queue(counted: ChartCounts) -> Section:
+    backlog = queue_charts.backlog(counted)
+    holds, waiting = counted.by("hold"), sum(counted.waiting_by_age())
+    slowest = counted.seconds_to_resolve(90)
     stats = [
         Stat(
             "Waiting now",
             f"{waiting:,}",
             "whenever they arrived",
-            backlog.link(WHENEVER, {"state": states.HELD}) if waiting else "",
+            backlog.link(ANY_TIME, {"state": State.HELD}) if waiting else "",
         ),
         Stat(
             "Median time to resolve",
-            duration(tally.seconds_to_resolve(50)),
+            duration(counted.seconds_to_resolve(50)),
             "no hold was resolved" if slowest is None else f"nine in ten within {duration(slowest)}",
         ),
         _share(
             "Expired",
             holds["expired"],
-            total_with(tally, "hold") - holds["waiting"],
+            total_with(counted, "hold") - holds["waiting"],
             "ended hold",
             backlog.link({"hold": "expired"}),
         ),
         _share(
             "Judge reversed",
-            tally.by("review")["reversed"],
-            total_with(tally, "review"),
+            counted.by("review")["reversed"],
+            total_with(counted, "review"),
             "reviewed case",
             backlog.link({"review": "reversed"}),
         ),
     ]
     rows = [
-        [backlog, queue_charts.hold_results(tally)],
-        [queue_charts.ages(tally), queue_charts.time_to_resolve(tally)],
-        [queue_charts.reversals(tally)],
+        [backlog, queue_charts.hold_results(counted)],
+        [queue_charts.ages(counted), queue_charts.time_to_resolve(counted)],
+        [queue_charts.reversals(counted)],
     ]
     return Section("queue", "Queue health", rows, stats)
 
 
-def _gaps(tally: Tally) -> Section:
-    sources = [evidence_charts.sources(tally, finding) for finding in ("rejected", "conflict")]
-    return Section("gaps", "Evidence gaps", [[evidence_charts.questions(tally)], sources])
+def _precedents(counted: ChartCounts) -> Section:
+    chart, effort = precedent_charts.share_needing_a_person(counted), counted.by("effort")
+    would_have = count_of(effort["person"] + effort["saved"], "case")
+    stats = [
+        Stat(
+            "Reviews saved",
+            f"{effort['saved']:,}",
+            f"of {would_have} that would have been held",
+            chart.link({"effort": "saved"}) if effort["saved"] else "",
+        ),
+        _share("Needed a person", effort["person"], counted.total, "case", chart.link({"effort": "person"})),
+    ]
+    return Section("precedents", "Reviews saved", [[chart, precedent_charts.most_used(counted)]], stats)
 
 
-def _answers(tally: Tally) -> Section:
-    failures = [evidence_charts.answer_failures(tally, name) for name in ("infra_fail", "parse_fail")]
-    shares = [evidence_charts.answer_shares(tally, name) for name in ("support", "utilization")]
-    outcomes, total = tally.by("answer"), total_with(tally, "answer")
+def _answers(counted: ChartCounts) -> Section:
+    failures = [answer_charts.answer_failures(counted, name) for name in ("infra_fail", "parse_fail")]
+    shares = [answer_charts.answer_shares(counted, name) for name in ("support", "utilization")]
+    outcomes, total = counted.by("answer"), total_with(counted, "answer")
     stats = [
         _share(label, outcomes[outcome], total, "answer", shares[0].link({"answer": outcome}))
-        for outcome, label in (("passed", "Passed"), ("fallback", "Tagged fallback"))
+        for outcome, label in (("passed", "Passed"), ("fallback", "Passed in part"))
     ]
     stats += [
         Stat(
             label,
-            percent(tally.mean_share(name)),
-            f"of {count_of(total_with(tally, name), 'checked answer')}",
+            percent(counted.mean_share(name)),
+            f"of {count_of(total_with(counted, name), 'checked answer')}",
         )
-        for name, label in (("support", "Mean claim support"), ("utilization", "Mean utilisation"))
+        for name, label in (("support", "Claims supported, on average"), ("utilization", "Passages cited, on average"))
     ]
     return Section("answers", "Answers", [failures, shares], stats)
 
 
-def sections(tally: Tally) -> list[Section]:
-    shown = [_overview(tally), _reasons(tally)]
-    if tally.selection.of_previews:
+def sections(counted: ChartCounts) -> list[Section]:
+    shown = [_overview(counted), _reasons(counted)]
+    if counted.selection.of_previews:
         return shown
     shown += [
-        Section("endings", "How cases ended", [[judgment_charts.endings(tally)]]),
-        _queue(tally),
-        _gaps(tally),
+        Section("endings", "How cases ended", [[judgment_charts.endings(counted)]]),
+        _queue(counted),
+        _precedents(counted),
     ]
-    return [*shown, _answers(tally)] if total_with(tally, "answer") else shown
+    return [*shown, _answers(counted)] if total_with(counted, "answer") else shown

@@ -14,13 +14,14 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from gate.errors import InvalidInput
-from reviews.access import ANALYSTS, EVERYONE
+from gate.fields import read_choice
+from reviews.access import ANALYSTS, EVERYONE, visible_cases
 from reviews.analytics.selection import Selection
 from reviews.errors import NotFound
 from reviews.ledger.export import EXPORT_FORMAT, FORMATS, export_lines
 from reviews.models import Case, CaseText
 from reviews.search import search_latest
-from reviews.web.analytics.filter_bar import filter_bar, selection_of
+from reviews.web.analytics.filter_bar import filtered, selection_of
 from reviews.web.pages import PageRequest, page
 
 PAGE_SIZE = 50
@@ -35,7 +36,7 @@ def _cursor(row: Any) -> str:
 
 
 def _beyond(rows: QuerySet[Any], cursor: str, direction: str) -> QuerySet[Any]:
-    """A page starts from a row, not an offset, so it is as quick deep down and new cases shift nothing."""
+    """Keyset paging: a late page is as fast as the first, and new cases do not shift the rows."""
     try:
         ticks, pk = map(int, cursor.split("-"))
         at = _EPOCH + ticks * _TICK
@@ -65,8 +66,8 @@ def _page_of_latest_matches(selection: Selection) -> list[Case]:
 
 
 @page(EVERYONE)
-def cases(request: PageRequest) -> HttpResponse:
-    selection = selection_of(request)
+@filtered("Cases", "all", with_search=True)
+def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
     matching: QuerySet[Any] = selection.rows()
     ordered = matching.order_by(*_NEWEST_FIRST)
     direction = next((name for name in ("before", "after") if request.GET.get(name)), None)
@@ -81,7 +82,7 @@ def cases(request: PageRequest) -> HttpResponse:
     total = matching[: _COUNTED_AT_ONCE + 1].count() if has_more or direction else len(rows)
     questions = _questions(selection, rows)
     context = {
-        "bar": filter_bar(selection, with_search=not selection.of_previews),
+        "bar": bar,
         "rows": [
             (row, questions.get(row.pk), selection.applications.get(row.application_id)) for row in rows
         ],
@@ -98,6 +99,13 @@ def cases(request: PageRequest) -> HttpResponse:
 def count(request: PageRequest) -> HttpResponse:
     """A long list's exact length, which the page asks for once it is shown."""
     return HttpResponse(f"{selection_of(request).rows().count():,}")
+
+
+@page(EVERYONE)
+def first_case(request: PageRequest) -> HttpResponse:
+    """An empty workspace polls this. htmx changes nothing on a 204."""
+    case = visible_cases(request.user).order_by("pk").first()
+    return render(request, "first_steps.html#arrived", {"case": case}) if case else HttpResponse(status=204)
 
 
 def _in_chunks(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -117,5 +125,6 @@ def export(request: PageRequest, name: str) -> StreamingHttpResponse:
         "Content-Disposition": content_disposition_header(True, f"stopfirst-{chosen.file_name}"),
         "Stopfirst-Format-Version": str(EXPORT_FORMAT),
     }
-    lines = export_lines(selection.cases(), name)
+    rows = read_choice(request.GET.get("rows", "all"), "rows", ("all", "latest"))
+    lines = export_lines(selection.cases(), name, latest_only=rows == "latest")
     return StreamingHttpResponse(_in_chunks(lines), content_type=chosen.content_type, headers=headers)

@@ -5,46 +5,52 @@ from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from typing import Any
 
-from gate.decision.readings import Signals
+from gate.decision.readings import Signals, Span
 from gate.decision.rules.requirements import requirements
-from gate.policy import Policy
+from gate.policy import Policy, reasons
+from gate.decision.events import EventName
+from reviews import wording
+from reviews.web.cases.event_summaries import event_summary
 from reviews.ledger.record import Entry
 
-_TITLES = {
-    "RUN_START": "Request received",
-    "RETRIEVE": "Passages received",
-    "EVIDENCE_JUDGE": "Passage judged",
-    "ANSWER_CANDIDATES": "Passages to answer from",
-    "FINAL_DECISION": "Judgment",
-    "FINDINGS_PENDING": "Findings set aside for another reader",
-    "CONSUME": "ALLOW consumed",
-    "EXPIRE": "Deadline passed",
-    "DECLINE": "Declined",
-    "MANUAL_CLOSE": "Closed by hand",
-    "WITHDRAW": "Withdrawn",
-    "ANSWER_CHECK": "Answer checked",
-    "CLAIM": "Claimed",
-    "RELEASE": "Released",
-    "HAND_OVER": "Handed over",
-    "ERASE": "Text erased",
-    "RUN_END": "Case closed",
+_TITLES: dict[str, str] = {
+    EventName.RUN_START: "Request received",
+    EventName.RETRIEVE: "Passages received",
+    EventName.PRECEDENT_APPLIED: "Precedent applied",
+    EventName.EVIDENCE_JUDGE: "Passage judged",
+    EventName.ANSWER_CANDIDATES: "Passages to answer from",
+    EventName.FINAL_DECISION: "Judgment",
+    EventName.OBSERVATION: "Sent back to the gate",
+    EventName.FINDINGS_PENDING: "Findings kept for a second reader",
+    EventName.CLAIM: "Claimed",
+    EventName.RELEASE: "Put back",
+    EventName.HAND_OVER: "Handed over",
+    EventName.COMMENT: "Comment",
+    EventName.MOVE: "Moved",
+    EventName.ESCALATE: "Escalated",
+    EventName.DECLINE: "Declined",
+    EventName.MANUAL_CLOSE: "Closed by hand",
+    EventName.WITHDRAW: "Withdrawn by the application",
+    EventName.EXPIRE: "Deadline passed",
+    EventName.CONSUME: "ALLOW used",
+    EventName.ANSWER_CHECK: "Answer checked",
+    EventName.RUN_END: "Case ended",
+    EventName.RECEIPT: "Answer reported by the application",
+    EventName.FEEDBACK: "Feedback",
+    EventName.FINDINGS: "Findings for next time",
+    EventName.ERASE: "Text erased",
 }
 # Bookkeeping, and what has a place of its own on the page. The raw JSON has it all.
 _NOT_LISTED = {
     *("case", "cycle", "note", "staff", "evidence", "findings", "withheld", "count", "duration_ms"),
-    *(
-        "restarts_review",
-        "agreed",
-        "idempotency_digest",
-        "user_query",
-        "request_id",
-        "application",
-        "swept_at",
-        "policy_digest",
-        "held",
-    ),
+    *("restarts_review", "agreed", "idempotency_digest", "user_query", "request_id", "application"),
+    *("swept_at", "policy_digest", "held", "history", "precedents", "remember", "keep_evidence"),
+    *("withdrawn", "judge_of_policy", "pending"),
 }
-_LAID_OUT = ("EVIDENCE_JUDGE", "FINAL_DECISION", "ANSWER_CHECK", "RECEIPT")
+_LAID_OUT = {EventName.EVIDENCE_JUDGE, EventName.FINAL_DECISION, EventName.ANSWER_CHECK, EventName.RECEIPT}
+_LAID_OUT |= {EventName.PRECEDENT_APPLIED, EventName.MOVE, EventName.ESCALATE, EventName.MANUAL_CLOSE}
+_LAID_OUT |= {EventName.EXPIRE, EventName.RUN_END}
+_HOLDS_A_CODE = ("route_reason", "action", "why", "rating")
 
 Passage = dict[str, Any]
 
@@ -63,14 +69,16 @@ class Step:
     entry: Entry
     waited: timedelta | None  # since the event before
     passages: list[Passage] = field(default_factory=list)
-    repeats: bool = False  # a verdict that is as it was in the cycle before
+    repeats: bool = False  # the verdict has not changed since the last judgment
     proof: list[ProofLine] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
 
     @property
     def title(self) -> str:
-        if self.entry.name == "LEGAL_HOLD":
+        if self.entry.name == EventName.LEGAL_HOLD:
             return "Legal hold placed" if self.entry.data["held"] else "Legal hold lifted"
+        if self.entry.name == EventName.OBSERVATION and not self.summary:
+            return "Reviewed" if self.entry.is_by_person else _TITLES[self.entry.name]
         return _TITLES.get(self.entry.name) or self.entry.name.replace("_", " ").capitalize()
 
     @property
@@ -83,16 +91,32 @@ class Step:
         return [(signal.name, self.entry.data["signals"][signal.name]) for signal in fields(Signals)]
 
     @property
-    def verdicts_found(self) -> list[tuple[str, str]]:
-        return list(self.entry.data["findings"]["verdicts"].items())
+    def quote_span(self) -> Span | None:
+        return self.entry.data.get("span") if self.entry.words.get("quote") else None
+
+    @property
+    def summary(self) -> str:
+        return event_summary(self.entry)
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        staff = self.entry.data.get("staff")
+        return dict((staff if isinstance(staff, dict) else self.entry.data).get("findings") or {})
+
+    @property
+    def precedents(self) -> list[int]:
+        data = self.entry.data
+        return [data["precedent"]] if "precedent" in data else list(data.get("precedents", ()))
 
     @property
     def details(self) -> list[tuple[str, str]]:
         """Whatever else the event holds, so that an event of any name can be read."""
-        held = {} if self.entry.name in _LAID_OUT else {**self.entry.data, **self.entry.words}
-        held |= held["staff"] if isinstance(held.get("staff"), dict) else {}
+        values = {} if self.entry.name in _LAID_OUT else {**self.entry.data, **self.entry.words}
+        values |= values["staff"] if isinstance(values.get("staff"), dict) else {}
         return [
-            (k, in_words(v)) for k, v in held.items() if k not in _NOT_LISTED and v not in (None, "", [], {})
+            (name, wording.in_plain_words(value) if name in _HOLDS_A_CODE else in_words(value))
+            for name, value in values.items()
+            if name not in _NOT_LISTED and value not in (None, "", [], {})
         ]
 
 
@@ -114,31 +138,36 @@ def _proof(judgment: Entry, policy: Policy) -> list[ProofLine]:
 
 
 def _verdict(entry: Entry) -> str:
-    return f"{entry.data['verdict']} ({entry.data['reason'].replace('_', ' ')})"
+    verdict, reason = (wording.in_plain_words(entry.data[key]) for key in ("verdict", "reason"))
+    return f"{verdict} ({reason.lower()})"
 
 
 def _verdict_change(before: Entry | None, now: Entry) -> str | None:
     name = now.data["evidence_id"]
     by = ", set by a person" if now.data["by_person"] else ""
+    by = ", by a precedent" if now.data.get("precedents") else by
     if not before:
         return f"{name} is new: {_verdict(now)}{by}"
     if _verdict(before) != _verdict(now):
         return f"{name}: {_verdict(before)} → {_verdict(now)}{by}"
     if before.data["span"] != now.data["span"]:
         return f"{name} has another quote"
-    return f"{name} was confirmed by a person" if by and not before.data["by_person"] else None
+    return f"{name} was confirmed{by}" if by and not before.data["by_person"] else None
 
 
 def _judgment_changes(before: Entry, now: Entry) -> list[str]:
     changes = [
-        f"{label}: {before.data[key]} → {now.data[key]}"
-        for key, label in (("reason_code", "Reason"), ("confidence_level", "Confidence"))
+        f"{label}: {words(before.data[key])} → {words(now.data[key])}"
+        for key, label, words in (
+            ("reason_code", "Reason", wording.judgment_and_reason),
+            ("confidence_level", "Confidence", wording.in_plain_words),
+        )
         if before.data[key] != now.data[key]
     ]
     if "facts" in now.data:
         old, new = (set(entry.data["facts"]["findings"]["settled"]) for entry in (before, now))
-        changes += [f"Settled by a person: {doubt}" for doubt in sorted(new - old)]
-        changes += [f"Open again: {doubt}" for doubt in sorted(old - new)]
+        changes += [f"Settled by a person: {reasons.label_of(doubt)}" for doubt in sorted(new - old)]
+        changes += [f"Open again: {reasons.label_of(doubt)}" for doubt in sorted(old - new)]
     return changes
 
 
@@ -148,7 +177,7 @@ def _shown(passage: Passage) -> Passage:
 
 
 def timeline(entries: Sequence[Entry], policy: Policy) -> list[Step]:
-    judged = {entry.data["evidence_id"] for entry in entries if entry.name == "EVIDENCE_JUDGE"}
+    judged = {entry.data["evidence_id"] for entry in entries if entry.name == EventName.EVIDENCE_JUDGE}
     passages: dict[str, Passage] = {}
     verdicts: dict[str, Entry] = {}
     changes: list[str] = []
@@ -157,17 +186,19 @@ def timeline(entries: Sequence[Entry], policy: Policy) -> list[Step]:
     for entry in entries:
         step = Step(entry, max(entry.at - steps[-1].entry.at, timedelta(0)) if steps else None)
         steps.append(step)
-        if entry.name in ("RETRIEVE", "OBSERVATION"):
+        if entry.name in (EventName.RETRIEVE, EventName.OBSERVATION):
             added = {item["evidence_id"]: _shown(item) for item in entry.words.get("evidence", ())}
             passages |= added
             step.passages = [item for name, item in added.items() if name not in judged]
-        elif entry.name == "EVIDENCE_JUDGE":
+        elif entry.name == EventName.FINDINGS:
+            step.passages = [_shown(item) for item in entry.words.get("evidence", ())]
+        elif entry.name == EventName.EVIDENCE_JUDGE:
             name = entry.data["evidence_id"]
             change = _verdict_change(verdicts.get(name), entry)
             verdicts[name], step.repeats = entry, not change
             step.passages = [passages.get(name, {"evidence_id": name})]
             changes += [change] if change else []
-        elif entry.name == "FINAL_DECISION":
+        elif entry.name == EventName.FINAL_DECISION:
             step.proof = _proof(entry, policy) if "rule" in entry.data else []
             step.changes = _judgment_changes(judgment, entry) + changes if judgment else []
             judgment, changes = entry, []

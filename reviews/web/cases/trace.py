@@ -10,7 +10,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from gate.decision.events import EventName
+from reviews.web.cases.headline import headline
 from reviews.access import ADMINS, EVERYONE, case_for_person
+from gate.errors import InvalidInput
+from reviews.models import Case
 from reviews.errors import NotFound
 from reviews.ledger.record import load_record
 from reviews.ledger.views import entries_for_person, trace_event
@@ -23,19 +27,29 @@ def _readable_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-@page(EVERYONE)
-def trace(request: PageRequest, trace_id: uuid.UUID) -> HttpResponse:
-    record = load_record(case_for_person(request.user, trace_id))
-    context = {
+def _context(request: PageRequest, case: Case) -> dict[str, Any]:
+    record = load_record(case)
+    return {
         "case": record.case,
         "record": record,
         "asked": record.entries[0].words,
-        "latest": record.named("FINAL_DECISION")[-1],
+        "latest": record.named(EventName.FINAL_DECISION)[-1],
+        "headline": headline(record),
         "zone": timezone.get_current_timezone_name(),
         "last_proof": record.judgments[-1],
         "steps": timeline(entries_for_person(record, request.user), record.policy),
     }
-    return render(request, "cases/trace.html", context)
+
+
+def refuse_note(request: PageRequest, case: Case, place: str, problem: str) -> HttpResponse:
+    """The trace again, with the message beside the note that was typed."""
+    typed = {place: problem, "typed_note": request.POST.get("note", "")}
+    return render(request, "cases/trace.html", _context(request, case) | typed, status=422)
+
+
+@page(EVERYONE)
+def trace(request: PageRequest, trace_id: uuid.UUID) -> HttpResponse:
+    return render(request, "cases/trace.html", _context(request, case_for_person(request.user, trace_id)))
 
 
 @page(EVERYONE)
@@ -53,6 +67,9 @@ def raw_events(request: PageRequest, trace_id: uuid.UUID, seq: int | None = None
 @page(ADMINS, "POST")
 def close(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase:
     case = case_for_person(request.user, trace_id)
-    close_case(case=case, person=request.user, note=request.POST.get("note", ""))
+    try:
+        close_case(case=case, person=request.user, note=request.POST.get("note", ""))
+    except InvalidInput as error:
+        return refuse_note(request, case, "close_problem", f"Note {error.problem}.")
     messages.success(request, "The case is closed.")
     return go_to(request, reverse("case", args=[trace_id]))

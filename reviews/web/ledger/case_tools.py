@@ -8,6 +8,8 @@ from django.utils.http import content_disposition_header
 from reviews.access import ADMINS, actor_of, case_for_person
 from reviews.ledger.bundle import export_bundle
 from reviews.lifecycle.erase import erase_case, lift_legal_hold, place_legal_hold
+from gate.errors import InvalidInput
+from reviews.web.cases.trace import refuse_note
 from reviews.web.pages import PageRequest, page
 
 
@@ -27,7 +29,7 @@ def bundle(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase:
 def erase(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase:
     erase_case(case=case_for_person(request.user, trace_id), person=request.user)
     messages.success(request, "The case's text is erased.")
-    return redirect(f"/cases/{trace_id}/")
+    return redirect("case", trace_id)
 
 
 @page(ADMINS, "POST")
@@ -37,6 +39,9 @@ def legal_hold(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase:
         lift_legal_hold(case=case, person=request.user)
         messages.success(request, "The legal hold is lifted.")
     else:
-        place_legal_hold(case=case, person=request.user, note=request.POST.get("note", ""))
+        try:
+            place_legal_hold(case=case, person=request.user, note=request.POST.get("note", ""))
+        except InvalidInput as error:
+            return refuse_note(request, case, "hold_problem", f"Reason for a legal hold {error.problem}.")
         messages.success(request, "The case is under a legal hold.")
-    return redirect(f"/cases/{trace_id}/")
+    return redirect("case", trace_id)

@@ -3,6 +3,9 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from gate.decision.events import EventName
+from reviews.ledger.record import load_records
 
 from reviews.access import ADMINS, actor_of, require_whole_workspace
 from reviews.compliance.checks import restore_triggers, run_checks
@@ -64,7 +67,7 @@ def verify(request: PageRequest) -> HttpResponseBase:
         messages.info(request, f"The verification {'has started' if running_report() else 'is finished'}.")
     elif request.htmx and (running := running_report()):
         return render(request, "ledger/compliance.html#progress", {"running": running})
-    return go_to(request, "/admin/compliance/")
+    return go_to(request, reverse("compliance"))
 
 
 @page(ADMINS, "POST")
@@ -82,7 +85,7 @@ def retention(request: PageRequest) -> HttpResponseBase:
     form = RetentionForm(request.POST if request.method == "POST" else None, initial={"days": current})
     if form.is_valid():
         days = form.cleaned_data["days"]
-        # A slip of the finger must not erase years of text.
+        # A typing mistake could erase years of text, so the period is confirmed first.
         if days and request.POST.get("confirmed") != str(days):
             to_confirm = {"days": days, "cases": cases_past_retention(days).count()}
         else:
@@ -93,9 +96,9 @@ def retention(request: PageRequest) -> HttpResponseBase:
             return redirect("retention")
     held = Case.objects.filter(legal_hold=True).select_related("application").order_by("-pk")
     listing = Paginator(held, 50).get_page(request.GET.get("page"))
-    return render_forms(
-        request, "ledger/retention.html", {"form": form, "to_confirm": to_confirm, "listing": listing}
-    )
+    holds = [(record.case, record.entries[-1]) for record in load_records(list(listing), [EventName.LEGAL_HOLD])]
+    context = {"form": form, "to_confirm": to_confirm, "listing": listing, "holds": holds}
+    return render_forms(request, "ledger/retention.html", context)
 
 
 @page(ADMINS)

@@ -21,6 +21,7 @@ _ABOUT_CASES = (
     ("route_reason", "first_judgment", "terminal_reason"),
     ("bucket", "hold"),
     ("bucket", "review"),
+    ("bucket", "effort"),
     ("resolved_in",),
     ("answer", "fail_reason"),
     ("support",),
@@ -29,7 +30,7 @@ _ABOUT_CASES = (
 
 
 def _period(selection: Selection) -> Period:
-    """An open end closes at today, and an open start at the day of the first arrival."""
+    """A range with no end runs through today. One with no start begins on the day of the first arrival."""
     end = selection.end or midnight(
         timezone.localdate(max(clock.now(), selection.start or clock.now())) + DAY
     )
@@ -40,20 +41,7 @@ def _period(selection: Selection) -> Period:
 
 
 def _joined(parts: Sequence[Numbers]) -> Numbers:
-    return np.concatenate(parts) if parts else np.zeros(0, np.int64)
-
-
-def _frequencies(parts: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
-    """Like `np.unique`, but it sorts in place, since there can be millions."""
-    values = _joined(parts)
-    values.sort()
-    starts = np.flatnonzero(np.append(values.size > 0, values[1:] != values[:-1]))
-    return values[starts], np.diff(starts, append=values.size)
-
-
-def _example(digest: int, digests: Sequence[Numbers], ids: Sequence[Numbers]) -> int:
-    found = (its_ids[part == digest] for part, its_ids in zip(digests, ids, strict=True))
-    return next(int(each[0]) for each in found if each.size)
+    return np.concatenate(parts, dtype=np.int64) if parts else np.zeros(0, np.int64)
 
 
 def _before(minutes: Numbers, edges: Sequence[int]) -> Numbers:
@@ -61,7 +49,7 @@ def _before(minutes: Numbers, edges: Sequence[int]) -> Numbers:
     return np.cumsum(np.bincount(np.searchsorted(edges, minutes, "right"), minlength=len(edges) + 1))[:-1]
 
 
-class Tally:
+class ChartCounts:
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         self.now = clock.now()
@@ -72,7 +60,7 @@ class Tally:
         by_first = selection.value("basis") == "first" and not selection.of_previews
         self.judgment = "first_judgment" if by_first else "judgment"
         self.reason = "first_reason_code" if by_first else "reason_code"
-        # A case is as old as a span once it arrived before that span's edge.
+        # A case has reached each age in TIME_SPANS if it arrived before the matching moment here.
         self.age_edges = [whole_minute(self.now) + MINUTE - span for span in TIME_SPANS.values()]
         self.reasons_before: Counter[str] = Counter()
         self.backlog = np.zeros(len(self.buckets), np.int64)  # at the end of each bucket
@@ -100,6 +88,8 @@ class Tally:
         for rows, chosen in current_rows(traffic, Period(self.previous.start, self.period.end)):
             for name, values in selection.wanted.items():
                 chosen &= rows.frame[name].among(values)
+            if selection.hidden_queues:
+                chosen &= ~rows.frame["queue"].among(selection.hidden_queues)
             if found is not None:
                 chosen &= np.isin(rows.frame["id"].values, found)
             if chosen.any():
@@ -139,18 +129,15 @@ class Tally:
         self._gathered["waiting"].append(arrived[left == STILL_HELD])
 
     def _add_measures(self, rows: Rows, within: Mask) -> None:
-        frame, mentions = rows.frame, rows.mentions
+        frame, uses = rows.frame, rows.uses
         self._gathered["seconds_held"].append(
             frame["seconds_held"].values[within & frame["hold"].among(RESOLVED)]
         )
         for name in ("support", "utilization"):
             if any(frame[name].labels or ()):
                 self._steps[name] += int(frame[f"{name}_steps"].values[within].sum())
-        counted = within.all() or np.isin(mentions["id"].values, frame["id"].values[within])
-        for kind in mentions["kind"].labels or ():
-            of_kind = np.flatnonzero(counted & mentions["kind"].among([kind]))
-            for column in ("id", "digest"):
-                self._gathered[f"{kind} {column}"].append(mentions[column].values[of_kind])
+        in_period = np.isin(uses["id"].values, frame["id"].values[within])
+        self._gathered["precedents"].append(uses["precedent"].values[in_period])
 
     def by(self, *names: str) -> Counter[Any]:
         """Counts by one dimension's values, or by tuples of several. They must share a grouping."""
@@ -180,11 +167,7 @@ class Tally:
         measured = counts.total() - counts[""]
         return self._steps[name] / SHARE_STEPS / measured if measured else None
 
-    def most_mentioned(self, kind: str, limit: int) -> list[tuple[int, int, int]]:
-        """The digest, its number of cases, and the id of one of them, most frequent first."""
-        parts = self._gathered[f"{kind} digest"]
-        distinct, counts = _frequencies(parts)
-        leading = np.flatnonzero(counts >= np.sort(counts)[-limit:][:1])
-        top = leading[np.argsort(-counts[leading], kind="stable")[:limit]]
-        ids = self._gathered[f"{kind} id"]
-        return [(int(distinct[n]), int(counts[n]), _example(distinct[n], parts, ids)) for n in top]
+    def precedent_uses(self) -> Counter[int]:
+        """For each precedent's id, how many of the cases used it."""
+        ids, uses = np.unique(_joined(self._gathered["precedents"]), return_counts=True)
+        return Counter(dict(zip(ids.tolist(), uses.tolist(), strict=True)))
