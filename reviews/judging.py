@@ -17,7 +17,8 @@ from gate.request import Request
 from reviews import clock
 from reviews.db import release_connection
 from reviews.models import Application
-from reviews.precedents.lookup import find_on_record, find_similar
+from reviews.precedents.lookup import find_on_record
+from reviews.precedents.similar import find_similar
 
 
 @dataclass(frozen=True, slots=True)

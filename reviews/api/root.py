@@ -4,7 +4,7 @@ from ninja.errors import AuthenticationError
 from ninja.operation import Operation
 
 from gate import __version__
-from reviews.api import answers, findings, previews, queue, requests
+from reviews.api import answers, findings, precedents, previews, queue, requests
 from reviews.api.calls import BearerKey
 from reviews.api.problems import problem_for
 
@@ -23,7 +23,7 @@ api = _Api(
     auth=BearerKey(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for _routes in (requests, answers, findings, previews, queue):
+for _routes in (requests, answers, findings, precedents, previews, queue):
     api.add_router("", _routes.router)
 for _kind in (Exception, AuthenticationError, Http404):
     api.add_exception_handler(_kind, problem_for)  # type: ignore[arg-type]

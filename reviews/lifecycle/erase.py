@@ -20,7 +20,7 @@ from reviews.lifecycle.guards import read_note
 from reviews.models import Case, CasePassage, CaseText, EventText, Heartbeat, Person, SourceFinding
 from reviews.models.policies import Preview
 from reviews.policies.previews import erase_previews
-from reviews.precedents.store import erase_precedents
+from reviews.precedents.ending import erase_precedents
 
 logger = logging.getLogger(__name__)
 

@@ -10,6 +10,7 @@ from reviews.access import actor_of
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.models import Application, Case
+from reviews.quality.disputes import note_rating
 
 RATINGS = ("good", "bad")
 MAX_FEEDBACK_PER_CASE = 20
@@ -29,4 +30,5 @@ def record_feedback(*, case: Case, application: Application, data: object) -> Re
         if len(earlier) >= MAX_FEEDBACK_PER_CASE:
             raise InvalidInput("rating", f"can be given at most {MAX_FEEDBACK_PER_CASE} times for a case")
         entries = commit(Change(case, actor_of(application), clock.now(), [feedback], {"rating": rating}))
+        note_rating(case)
     return Record(case, [*record.entries, *entries])

@@ -21,6 +21,7 @@ from reviews.models import Case, Person
 from reviews.policies.versions import version_for
 from reviews.precedents.lookup import find_withdrawn
 from reviews.precedents.store import store_precedents
+from reviews.quality.disputes import note_findings
 from reviews.states import State
 
 
@@ -82,6 +83,7 @@ def record_findings(*, case: Case, person: Person, data: object) -> list[int]:
         keep = [passage.evidence_id for passage in observation.evidence if observation.keep_evidence]
         ours = _precedents(actor, case, request, observation.findings, keep, now)
         new = agreed_precedents(ours, _pending_precedents(record, now), policy.review.reviewers)
+        note_findings(case, person, ours, is_pending=bool(ours) and not new)
         made = []
         if new and policy.precedents.reuse != "off":
             same_as = observation.same_as

@@ -5,9 +5,68 @@ from datetime import datetime
 
 from gate.decision.decide import Decision
 from gate.decision.new_precedents import NewPrecedent
+from gate.decision.precedents import question_key, text_key
 from gate.policy import Policy
 from gate.request import Request
-from reviews.models import Case
+from reviews.access import visible_to
+from reviews.errors import PrecedentEnded
+from reviews.ledger.chain import canonical_json
+from reviews.models import Case, Person
+from reviews.models.precedents import Precedent, PrecedentUse, Wording
+from reviews.precedents.ending import end_precedents, opposing
+from reviews.precedents.jobs import schedule_for_precedents
+from reviews.search import fold
+
+_OPENING_CHARS = 300
+
+
+def _unsaved(case: Case, request: Request, new: NewPrecedent) -> Precedent:
+    names = [actor.removeprefix("person:") for actor in new.made_by[-2:]]
+    people = [Person.objects.get(username=name) for name in names]
+    row = Precedent(
+        application_id=case.application_id,
+        case=case,
+        made_by=people[0],
+        confirmed_by=people[1] if len(people) > 1 else None,
+        verdict=new.verdict or "",
+        settles=new.settles or "",
+        is_kept=new.keep,
+        user_query=request.question,
+        quote=(new.quote or "") if new.verdict == "ACCEPT" else "",
+        among=" ".join(sorted({text_key(passage.text) for passage in new.among})),
+    )
+    if passage := new.passage:
+        row.text_key, row.source = text_key(passage.text), passage.source or ""
+        row.opening = passage.text.strip()[:_OPENING_CHARS]
+        if new.keep:
+            scope = {"role": request.role, "context_stub": request.context_stub}
+            row.kept = canonical_json({"passage": passage.to_dict(), **scope})
+    row.search_text = fold(f"{row.user_query} {row.source} {row.quote} {row.opening}")
+    return row
+
+
+def _equivalents(row: Precedent, asked: str, same_as: Collection[int], now: datetime) -> list[Precedent]:
+    """Live precedents that make a new one needless: those named as the same question, or an exact repeat."""
+    finding = {
+        name: getattr(row, name) for name in ("application_id", "text_key", "verdict", "settles", "among")
+    }
+    alike = (
+        Precedent.objects.live(now).filter(visible_to(row.reviewers[-1], "case"), **finding).order_by("pk")
+    )
+    if row.confirmed_by:
+        alike = alike.exclude(confirmed_by=None)
+    if row.kept:
+        alike = alike.filter(kept=row.kept)
+    named = list(alike.filter(pk__in=same_as)) if same_as else []
+    return named or list(alike.filter(wordings__question_key=asked, quote=row.quote)[:1])
+
+
+def _end_disagreement(row: Precedent, now: datetime) -> None:
+    """This case was held because precedents disagree on the passage, and its reviewer has now chosen."""
+    used = Precedent.objects.live(now).filter(used_in__case=row.case, text_key=row.text_key)
+    losers = used.filter(opposing(row.verdict))
+    if losers.exists() and used.exclude(opposing(row.verdict)).exclude(verdict="").exists():
+        end_precedents(losers, Precedent.Ending.OVERRULED, by=row.reviewers[-1])
 
 
 def store_precedents(
@@ -20,12 +79,31 @@ def store_precedents(
     now: datetime,
 ) -> list[int]:
     """Returns the ids of the precedents that now hold these findings."""
-    return []
+    asked, ids, changed = question_key(request), [], []
+    wording = {"question": request.question, "follows_chat": bool(request.context_turns), "case": case}
+    for row in (_unsaved(case, request, item) for item in new):
+        if row.verdict:
+            _end_disagreement(row, now)
+        holders = _equivalents(row, asked, same_as, now)
+        if not holders:
+            row.created_at, row.expires_at = now, now + policy.precedents.lifetime
+            row.save()
+        for holder in holders or [row]:
+            ids.append(holder.pk)
+            defaults = wording | {"added_by": row.reviewers[-1]}
+            if Wording.objects.get_or_create(defaults, precedent=holder, question_key=asked)[1]:
+                changed.append(holder.pk)
+    schedule_for_precedents(changed)
+    return list(dict.fromkeys(ids))
 
 
 def record_uses(judged: Sequence[tuple[Case, Decision]]) -> None:
     """Raises `PrecedentEnded` if a decision used a precedent that has ended since it was looked up."""
-
-
-def erase_precedents(cases: Sequence[Case]) -> None:
-    """End the precedents of these cases, and take their words out of every precedent."""
+    uses = [
+        PrecedentUse(precedent_id=pk, case=case, at=decision.facts.now)
+        for case, decision in judged
+        for pk in decision.precedent_ids
+    ]
+    if Precedent.objects.filter(pk__in={use.precedent_id for use in uses}, ended_at__isnull=False).exists():
+        raise PrecedentEnded
+    PrecedentUse.objects.bulk_create(uses, ignore_conflicts=True)

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from gate.evaluation.rates import Rate, wilson_interval
 from reviews.models.policies import SpotCheck
+from reviews.quality.spot_checks import WRONG_ALLOW, WRONG_STOP
 
 Kind = SpotCheck.Kind
 Label = SpotCheck.Label
@@ -24,7 +25,7 @@ QUESTIONS = {
     Kind.ALLOW: Question(
         "Wrong ALLOWs",
         "ALLOWs whose passages don't answer or disagree, or that ask for a decision",
-        (Label.UNANSWERABLE, Label.CONFLICTING, Label.DECISION_REQUEST),
+        WRONG_ALLOW,
     ),
     Kind.EVIDENCE: Question(
         "Wrong STOPs for evidence", "STOPs for evidence whose passages do answer", (Label.ANSWERABLE,)
@@ -36,6 +37,14 @@ QUESTIONS = {
     ),
     Kind.CAPACITY: Question(
         "Answers lost to a full queue", "STOPs for capacity whose passages do answer", (Label.ANSWERABLE,)
+    ),
+    Kind.REUSED_ALLOW: Question(
+        "Wrong ALLOWs from precedents",
+        "ALLOWs that used a precedent, whose passages don't answer or disagree, or that ask for a decision",
+        WRONG_ALLOW,
+    ),
+    Kind.REUSED_STOP: Question(
+        "Wrong STOPs from precedents", "STOPs that used a precedent, whose passages do answer", WRONG_STOP
     ),
     Kind.HOLD: Question(
         "Answerable holds", "Previews that would be held, whose passages do answer", (Label.ANSWERABLE,)
@@ -55,7 +64,7 @@ class ErrorRate:
 
 
 def _estimate(kind: Kind, by_share: Mapping[float, Counter[str]]) -> ErrorRate:
-    """A label stands for 1/share judgments, and for the checks drawn with it that have no label."""
+    """Each label is weighted by the inverse of its chance of being drawn and then checked."""
     question, groups = QUESTIONS[kind], []
     for share, labels in by_share.items():
         if checked := labels.total() - labels[""] - labels[Label.UNSURE]:
@@ -66,7 +75,7 @@ def _estimate(kind: Kind, by_share: Mapping[float, Counter[str]]) -> ErrorRate:
         mass = sum(weight * checked for weight, checked, _ in groups)
         estimate = sum(weight * wrong for weight, _, wrong in groups) / mass
         effective = mass**2 / sum(weight**2 * checked for weight, checked, _ in groups)  # Kish
-        # The interval is that of an even sample which holds as much information.
+        # The interval is Wilson's, for an unweighted sample of the effective size.
         low, high = wilson_interval(min(estimate, 1) * effective, effective)
         count, total = sum(wrong for _, _, wrong in groups), sum(checked for _, checked, _ in groups)
         rate = Rate(count, total, estimate, low, high)
@@ -86,8 +95,16 @@ def error_rates(checks: QuerySet[SpotCheck], *, of_previews: bool) -> list[Error
     rows = checks.filter(case__isnull=of_previews).values_list("kind", "share", "label").annotate(Count("pk"))
     for kind, share, label, count in rows:
         counted[kind][share][label] = count
-    return [
-        _estimate(kind, counted[kind])
-        for kind in Kind
-        if kind != (Kind.CAPACITY if of_previews else Kind.HOLD)
-    ]
+    absent = (Kind.CAPACITY, Kind.REUSED_ALLOW, Kind.REUSED_STOP) if of_previews else (Kind.HOLD,)
+    return [_estimate(kind, counted[kind]) for kind in QUESTIONS if kind not in absent]
+
+
+def count_disputes(checks: QuerySet[SpotCheck]) -> dict[str, int]:
+    """Askers choose which cases to dispute, so these are counts, and estimate no rate."""
+    is_allow = Q(case__judgment="ALLOW")
+    return checks.filter(kind=Kind.DISPUTED).aggregate(
+        total=Count("pk"),
+        waiting=Count("pk", filter=Q(label="")),
+        wrong_allows=Count("pk", filter=is_allow & Q(label__in=WRONG_ALLOW)),
+        wrong_stops=Count("pk", filter=Q(case__judgment="STOP", label__in=WRONG_STOP)),
+    )

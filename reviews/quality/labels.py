@@ -18,7 +18,7 @@ from reviews.access import visible_cases
 from reviews.models import Case, Person
 from reviews.models.policies import SpotCheck
 from reviews.policies.history import Past, PastJudgment, load_past
-from reviews.quality.spot_checks import visible_checks, with_words
+from reviews.quality.spot_checks import checked_judgment, visible_checks, with_words
 
 LABELS_FORMAT = 1
 DECLINED = "STOP"  # an operator closed it, and the note that says why is not for programs
@@ -67,6 +67,13 @@ def _checks_label(check: SpotCheck, past: Past, then: PastJudgment) -> str:
     return labels.INFORMATIONAL if barred and check.label != labels.DECISION_REQUEST else check.label
 
 
+def _provenance(check: SpotCheck) -> dict[str, Any]:
+    if check.kind == SpotCheck.Kind.DISPUTED:
+        return {"labelled_in": "dispute"}
+    is_reused = check.kind in (SpotCheck.Kind.REUSED_ALLOW, SpotCheck.Kind.REUSED_STOP)
+    return {"labelled_in": "precedent_check" if is_reused else "spot_check", "sampling_share": check.share}
+
+
 def _in_batches(rows: QuerySet[Any]) -> Iterator[Sequence[Any]]:
     """By id, so that no cursor stays open while a slow client downloads."""
     ids = iter(list(rows.order_by("pk").values_list("pk", flat=True)))
@@ -79,9 +86,9 @@ def label_lines(person: Person) -> Iterator[bytes]:
     done = with_words(visible_checks(person)).exclude(label__in=("", SpotCheck.Label.UNSURE))
     for checks in _in_batches(done.select_related("case", "preview")):
         for check, past in zip(checks, load_past([check.subject for check in checks]), strict=True):
-            if then := past.at(check.cycle):
+            if then := checked_judgment(check, past):
                 label = _checks_label(check, past, then)
-                yield _line(past, then, label, labelled_in="spot_check", sampling_share=check.share)
+                yield _line(past, then, label, **_provenance(check))
     for cases in _in_batches(visible_cases(person).filter(READ_BY_AN_OPERATOR, erased_at=None)):
         for past in load_past(cases):
             if found := operators_label(past):

@@ -1,4 +1,4 @@
-"""Draws a random share of the gate's own judgments for spot checks."""
+"""Draws a random share of the judgments that no reviewer saw, for spot checks."""
 
 from random import SystemRandom
 
@@ -23,11 +23,15 @@ _draw = SystemRandom().random
 
 def kind_of_check(subject: Case | Preview, request: Request, reason_code: str) -> SpotCheck.Kind | None:
     """None where the judgment rests on what the application stated, or goes to a person anyway."""
+    used_precedent = isinstance(subject, Case) and subject.by_precedent
     if request.is_decision_request:
         return None
     if isinstance(subject, Preview) and reason_code in _EVIDENCE_DOUBTS:
         return SpotCheck.Kind.HOLD
-    return _KINDS.get(reason_code)
+    kind = _KINDS.get(reason_code)
+    if kind and used_precedent:
+        return SpotCheck.Kind.REUSED_ALLOW if kind == SpotCheck.Kind.ALLOW else SpotCheck.Kind.REUSED_STOP
+    return kind
 
 
 def draw_spot_check(subject: Case | Preview, request: Request) -> None:
