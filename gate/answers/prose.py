@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from gate.answers.wording import word_set
 from gate.text.negation import denials
 from gate.text.sentences import split_sentences
-from gate.text.terms import STOP_WORDS, content_terms, word_set, words
+from gate.text.terms import STOP_WORDS, content_terms, words
 from gate.text.values import find_values
 
 BULLET = re.compile(r"\s*(?:[-*+•–·]|\d{1,2}[.)])\s+")

@@ -20,9 +20,9 @@ from gate.answers.restatement import (
     plain_departure,
     restates,
 )
-from gate.answers.wording import plain, terms_of
+from gate.answers.wording import plain, terms_of, word_set
 from gate.inference.catalog import ENTAILMENT
-from gate.text.terms import word_set, words
+from gate.text.terms import words
 from gate.text.values import find_values
 from gate.version import __version__
 

@@ -80,3 +80,7 @@ def clauses(text: str) -> list[tuple[int, int]]:
 
 def clause_at(text: str, position: int) -> str:
     return next((text[start:end] for start, end in clauses(text) if position < end), text)
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

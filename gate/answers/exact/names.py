@@ -8,8 +8,8 @@ from itertools import pairwise
 from gate.answers.edits import swaps
 from gate.answers.evidence import Cited, Sentence
 from gate.answers.exact.finding import Finding
-from gate.answers.wording import term_of, terms_of
-from gate.text.terms import STOP_WORDS, word_set, words
+from gate.answers.wording import term_of, terms_of, word_set
+from gate.text.terms import STOP_WORDS, words
 from gate.text.units import CURRENCIES, MONTHS, UNITS
 
 _ADDRESS = re.compile(

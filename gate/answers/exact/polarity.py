@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from gate.answers.evidence import Cited, Sentence
 from gate.answers.exact.finding import Finding
-from gate.answers.wording import clauses, term_of, terms_of
+from gate.answers.wording import clauses, term_of, terms_of, word_set
 from gate.text.negation import denials, is_negated
-from gate.text.terms import word_set, words
+from gate.text.terms import words
 
 _PREFIXED = re.compile(r"\b(?:non-?|un|in|im|ir|il|dis)([a-z]{4,})\b", re.IGNORECASE)
 _NO_PREFIX = re.compile(
