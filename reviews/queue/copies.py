@@ -4,7 +4,7 @@ While precedents are on, one review can settle them all, so they share a row and
 """
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import connection
 from django.db.models import CharField, Count, Exists, OuterRef, Q, QuerySet, Value
@@ -13,12 +13,14 @@ from django.db.models.functions import Cast, Concat
 from gate.policy import Policy
 from reviews.errors import Conflict
 from reviews.models import Case, Person
+from reviews.models.precedents import RejudgmentJob
 from reviews.policies.versions import active_version
 from reviews.states import State
 
 GROUP_FIELDS = ("application_id", "queue", "question_key")
 Group = tuple[int, str, str]
 
+_SETTLING = timedelta(seconds=30)  # if the background work is stuck, people get the copies after this
 _GROUP_NAME = Concat(
     "question_key", Cast("application_id", CharField()), Value(":"), "queue", output_field=CharField()
 )
@@ -54,6 +56,17 @@ def count_copies(cases: QuerySet[Case], question_keys: Collection[str]) -> dict[
 def without_copies_of(cases: QuerySet[Case], others: QuerySet[Case]) -> QuerySet[Case]:
     groups = others.exclude(question_key="").annotate(name=_GROUP_NAME).values("name")
     return cases.alias(group_name=_GROUP_NAME).exclude(group_name__in=groups)
+
+
+def without_those_being_settled(cases: QuerySet[Case], now: datetime) -> QuerySet[Case]:
+    """A review's copies are judged again in the background. Nobody should be handed one meanwhile."""
+    jobs = RejudgmentJob.objects.filter(created_at__gt=now - _SETTLING, is_repeat=False).exclude(
+        precedent=None
+    )
+    questions = jobs.values_list("precedent__application", "precedent__wordings__question_key")
+    for application, question_key in questions.distinct()[:50]:
+        cases = cases.exclude(application=application, question_key=question_key)
+    return cases
 
 
 def claimed_by_others(person: Person, now: datetime) -> QuerySet[Case]:

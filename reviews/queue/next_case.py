@@ -28,6 +28,7 @@ def _free(scope: Scope, selection: Selection) -> QuerySet[Case]:
     cases = selected_cases(scope, selection).filter(unclaimed(now)).exclude(pk__in=skipped)
     if copies.groups_copies(scope.policy):
         cases = copies.without_copies_of(cases, copies.claimed_by_others(person, now))
+        cases = copies.without_those_being_settled(cases, now)
         if not selection.copies:
             cases = copies.without_copies_of(cases, scope.held().filter(pk__in=skipped))
     cases = cases.exclude(first_reader=person).exclude(second_reader=person)

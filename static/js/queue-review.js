@@ -84,7 +84,10 @@ function begin() {
   else if (isWorkable()) saveDraft(desk);
 }
 
-for (let number = 1; number < 10; number++) commands[number] = () => goTo(byId(`passage-${number}`));
+// In a spot check the digits press its labels.
+if (!document.querySelector("[data-spot-check]")) {
+  for (let number = 1; number < 10; number++) commands[number] = () => goTo(byId(`passage-${number}`));
+}
 commands.s = () => {
   const next = openDoubts().find((box) => !box.checked);
   for (const box of next ? [next] : openDoubts()) box.click();

@@ -93,6 +93,11 @@ class ReviewForm:
             this_case_only=bool(posted.get("this_case_only")),
         )
 
+    def precedent_for(self, evidence_id: str) -> int | None:
+        """The earlier finding that was applied to a passage, unless its verdict has been changed since."""
+        precedent, verdict = self.same_as.get(evidence_id, (None, ""))
+        return precedent if self.verdicts.get(evidence_id) == verdict else None
+
     def findings(self) -> dict[str, Any]:
         """As the API takes them on a case that is not held."""
         return {
@@ -100,9 +105,7 @@ class ReviewForm:
             "quotes": self.quotes,
             "evidence": self.added,
             "keep_evidence": self.keep_evidence,
-            "same_as": [
-                pk for name, (pk, verdict) in self.same_as.items() if self.verdicts.get(name) == verdict
-            ],
+            "same_as": list(filter(None, map(self.precedent_for, self.same_as))),
         }
 
     def review(self) -> dict[str, Any]:
@@ -155,6 +158,17 @@ class ReviewForm:
     def with_quote(self, evidence_id: str, quote: str | None) -> "ReviewForm":
         others = {key: value for key, value in self.quotes.items() if key != evidence_id}
         return replace(self, quotes=others | ({evidence_id: quote} if quote else {}))
+
+    def with_earlier_finding(
+        self, evidence_id: str, precedent: int, verdict: str, quote: str
+    ) -> "ReviewForm":
+        # The page has no DEFER, which like REJECT says that the passage does not answer.
+        verdict = "ACCEPT" if verdict == "ACCEPT" else "REJECT"
+        return replace(
+            self.with_quote(evidence_id, quote),
+            verdicts=self.verdicts | {evidence_id: verdict},
+            same_as=self.same_as | {evidence_id: (precedent, verdict)},
+        )
 
     def without_added(self, index: int, evidence_id: str) -> "ReviewForm":
         return replace(

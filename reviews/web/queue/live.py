@@ -12,6 +12,7 @@ from reviews.ledger.record import load_record
 from reviews.lifecycle.guards import require_cycle
 from reviews.lifecycle.observe import draft_review
 from reviews.models import Case, Person
+from reviews.policies.versions import active_version
 from reviews.queue.activity import latest_change, why_blocked
 from reviews.queue.claims import claim_case, leave_case, renew_claim
 from reviews.queue.draft_result import DraftResult
@@ -34,7 +35,7 @@ def preview(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
         result = DraftResult(draft_review(case=case, person=request.user, data=findings))
     except Refused as refusal:
         return _case_changed(case, request.user, refusal)
-    context = outcome_context(result, request.user)
+    context = outcome_context(result, request.user, active_version().policy)
     parts = {part: render_to_string(f"queue/outcome.html#{part}", context) for part in ("outcome", "gist")}
     doubts = {doubt.code: doubt.detail for doubt in result.doubts if doubt.found}
     return JsonResponse({"parts": parts, "doubts": doubts})

@@ -6,6 +6,7 @@ from typing import Any
 
 from gate.decision.verdicts import PassageVerdict
 from reviews.ledger.record import Entry, Record
+from reviews.precedents.listing import earlier_findings
 from reviews.queue.cards import passage_cards
 from reviews.web.pages import PageRequest, wants_fragment
 from reviews.web.queue.form import ReviewForm, verdict_value
@@ -17,8 +18,12 @@ def passages_context(
     form: ReviewForm,
     verdicts: Sequence[PassageVerdict],
     readings: Sequence[Entry] = (),
+    *,
+    with_earlier: bool,
 ) -> dict[str, Any]:
     """For `queue/screen.html`. The passages that the form adds are the last of `verdicts`."""
+    usable = [item.passage for item in verdicts if item.reason not in ("invalid", "forbidden")]
+    earlier = earlier_findings(request.user, record.case, usable) if with_earlier else {}
     passages = []
     for card in passage_cards(verdicts, record.policy.thresholds):
         evidence_id = card.item.evidence_id
@@ -30,6 +35,8 @@ def passages_context(
                 "reject": verdict_value(evidence_id, "REJECT"),
                 "is_added": card.number > len(verdicts) - len(form.added),
                 "is_requoted": evidence_id in form.quotes,
+                "earlier": earlier.get(evidence_id, ()),
+                "same_as": form.precedent_for(evidence_id),
                 "readings": [(e.actor, e.data["findings"]["verdicts"].get(evidence_id)) for e in readings],
             }
         )

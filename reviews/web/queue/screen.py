@@ -1,6 +1,7 @@
 """Draws the review page, whole or as the part that htmx swaps."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -9,15 +10,18 @@ from django.urls import reverse
 
 from gate.decision.events import EventName
 from gate.errors import InvalidInput
+from gate.policy import Policy
 from gate.policy.reasons import SECOND_REVIEW
 from reviews import clock
 from reviews.ledger.record import Record
 from reviews.lifecycle.guards import holder_id
 from reviews.models import Case, Person
+from reviews.quality.disputes import comment_on
 from reviews.queue.activity import how_it_ended, is_held, recent_activity, why_blocked
 from reviews.queue.claims import possible_readers
 from reviews.queue.draft_result import DraftResult, result_of, visible_readings
 from reviews.queue.next_case import count_waiting
+from reviews.queue.reach import describe_reach
 from reviews.queue.scope import Scope
 from reviews.queue.selection import Selection
 from reviews.web.pages import PageRequest, wants_fragment
@@ -49,8 +53,12 @@ def _why_held(record: Record) -> dict[str, Any]:
     return [entry for entry in record.judgments if entry.data["reason_code"] != SECOND_REVIEW][-1].words
 
 
-def outcome_context(result: DraftResult, person: Person) -> dict[str, Any]:
-    return {"result": result, "needs_two": result.draft.record.policy.review.reviewers > 1}
+def outcome_context(result: DraftResult, person: Person, policy: Policy) -> dict[str, Any]:
+    return {
+        "result": result,
+        "needs_two": result.draft.record.policy.review.reviewers > 1,
+        "reach": describe_reach(result.draft, person, policy),
+    }
 
 
 def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
@@ -70,7 +78,6 @@ def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
         "other_queues": [queue for queue in scope.policy.queues if queue.name != case.queue],
         "is_private": scope.policy.queue_named(case.queue).private,
         "saved_replies": list(scope.policy.replies.items()),
-        "reuses": scope.policy.precedents.reuse != "off",
     }
 
 
@@ -86,10 +93,13 @@ def draw_case(
         result, form, problem = _usable_draft(record, form)
         remarks = replace(remarks, problem=remarks.problem or problem)
     scope, readings = Scope.of(person), visible_readings(record, person)
+    reuses = scope.policy.precedents.reuse != "off"
     waiting = count_waiting(scope, selection, besides=case, most=_MOST_COUNTED)
     context = {
-        **passages_context(request, record, form, result.untouched.verdicts, readings),
-        **outcome_context(result, person),
+        **passages_context(
+            request, record, form, result.untouched.verdicts, readings, with_earlier=reuses and not blocked
+        ),
+        **outcome_context(result, person, scope.policy),
         **_actions_context(record, scope),
         "screen": _TEMPLATE,
         "title": f"Review {case.request_id}",
@@ -100,11 +110,13 @@ def draw_case(
         "case": case,
         "context_stub": list((record.request.context_stub or {}).items()),
         "seconds_left": case.expires_at and str(int((case.expires_at - clock.now()).total_seconds())),
+        "complaint": partial(comment_on, case),
         "why_held": _why_held(record),
         "ending": None if is_held(record) else how_it_ended(record, person),
         "is_draft": is_draft,
         "has_added": bool(form.added)
         or any(entry.is_by_person and entry.data["added"] for entry in record.named(EventName.OBSERVATION)),
+        "reuses": reuses,
         "remarks": remarks,
         "blocked": blocked,
         "sides": result.untouched.suspected_conflict(),
