@@ -1,5 +1,6 @@
 """Stop waiting for work that can't be interrupted."""
 
+import contextvars
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -23,7 +24,9 @@ class Deadline:
         if not self._slots.acquire(blocking=False):
             raise JudgeError(f"{self._subject} has {_MOST_RUNNING} calls that have not returned.", "TIMEOUT")
         outcome: Future[_Result] = Future()
-        thread = threading.Thread(target=self._run, args=(work, outcome), name="judge-call", daemon=True)
+        # The context says which application is calling, so that the work waits in its line for the models.
+        run = contextvars.copy_context().run
+        thread = threading.Thread(target=run, args=(self._run, work, outcome), name="judge-call", daemon=True)
         thread.start()
         thread.join(self._seconds)
         if not outcome.done():
