@@ -52,7 +52,12 @@ class PassageVerdict:
 
     @property
     def unread(self) -> bool:
-        return self.reason == "uncertain" and self.reading.signals.answer_confidence is None
+        """The judge found it relevant and left it unread, and no precedent says that a person read it."""
+        return (
+            self.reason == "uncertain"
+            and self.reading.signals.answer_confidence is None
+            and not self.precedents
+        )
 
     def words(self, span: Span | None) -> str:
         return self.passage.text[span[0] : span[1]] if span else ""
