@@ -6,9 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews import clock
+from reviews import clock, judging
 from reviews.errors import Conflict
-from reviews.lifecycle import submit as intake
 from reviews.lifecycle.answer import submit_answer
 from reviews.lifecycle.consume import consume_allow
 from reviews.lifecycle.retry import retry_failed_judgments
@@ -42,7 +41,7 @@ def shadow(application):
 def run(submit, application, monkeypatch):
     """run(*passages) sends each to both versions within the current run, and lets it end. Gives the run."""
     ticks, numbers = count(), count()
-    monkeypatch.setattr(intake, "time", SimpleNamespace(perf_counter=lambda: next(ticks) / 100))
+    monkeypatch.setattr(judging, "time", SimpleNamespace(perf_counter=lambda: next(ticks) / 100))
 
     def run(*passages, then=lambda case: None):
         rollout = open_rollout()
@@ -82,7 +81,7 @@ def test_a_shadow_runs_another_judge_and_shows_its_failures(submit, shadow, admi
         work_on_rollout()
     assert rollout.runs.get().status == "red"
     page = signed_in(admin).get("/policy/rollout/")
-    assert "judge · infra_fail · JUDGE_ERROR" in page.text
+    assert "infra_fail · JUDGE_ERROR" in page.text
 
 
 def test_a_shadows_judge_waits_while_live_requests_use_the_models(submit, shadow, monkeypatch):

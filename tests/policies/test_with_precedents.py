@@ -54,7 +54,8 @@ def test_calibration_takes_neither_a_precedent_nor_a_dispute_for_a_sample_of_the
 
 def test_a_rule_on_the_application_is_replayed(submit):
     submit()
-    rule = '[[rules]]\ncode = "STOP.APP"\nexplanation = "No."\nrequire = { field = "application", equals = "%s" }'
+    rule = '[[rules]]\ncode = "STOP.APP"\nexplanation = "No."\n'
+    rule += 'require = { field = "application", equals = "%s" }'
     replays = [start_replay(version=draft(rule % name), actor=ACTOR) for name in ("helpdesk", "billing")]
     work_on_replays(60)
     assert [replay.findings.count() for replay in replays] == [0, 1]
