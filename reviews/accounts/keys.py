@@ -1,18 +1,34 @@
 """Applications, and the keys that applications and people call the API with."""
 
 import secrets
+from base64 import urlsafe_b64encode
 from datetime import timedelta
 from hashlib import sha256
+
+from django.utils.crypto import salted_hmac
 
 from gate.errors import InvalidInput
 from gate.fields import read_text
 from reviews import clock
 from reviews.db import write_transaction
 from reviews.db.rows import find_row
+from reviews.errors import Conflict
 from reviews.ledger.admin_log import log_admin_action
-from reviews.models import ApiKey, Application, Person
+from reviews.models import ApiKey, Application, Person, Workspace
+from reviews.search import fold
 
 _LAST_USE_PRECISION = timedelta(minutes=1)
+# The browser drops the reply to the first of two clicks, so for this long the second shows the same key.
+_DOUBLE_CLICK = timedelta(seconds=5)
+
+
+class KeyAlreadyCreated(Conflict):
+    def __init__(self, key: ApiKey) -> None:
+        super().__init__(
+            "key_already_created",
+            f"This form already created the key {key.prefix}…, so no other was made. "
+            "A key is shown only once. If you did not copy it, revoke it and create a new one.",
+        )
 
 
 def read_name(name: object) -> str:
@@ -22,11 +38,24 @@ def read_name(name: object) -> str:
     return text
 
 
+def find_application(name: str) -> Application | None:
+    """Letter case makes no difference. Earlier versions allowed both spellings, so an exact match wins."""
+    alike = [each for each in Application.objects.order_by("pk") if fold(each.name) == fold(name)]
+    return next((each for each in alike if each.name == name), next(iter(alike), None))
+
+
+def lock_application_names() -> None:
+    """No index can say that names differ in more than case, so changes to them take turns."""
+    Workspace.objects.select_for_update().first()
+
+
 def ensure_application(*, name: str, actor: str) -> Application:
+    name = read_name(name)
     with write_transaction():
-        application, created = Application.objects.get_or_create(name=read_name(name))
-        if created:
-            log_admin_action(actor=actor, action="application.add", subject=application.name)
+        lock_application_names()
+        if not (application := find_application(name)):
+            application = Application.objects.create(name=name)
+            log_admin_action(actor=actor, action="application.add", subject=name)
     return application
 
 
@@ -35,15 +64,27 @@ def _digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create_key(*, name: str, holder: Application | Person, actor: str) -> str:
-    """Returns the key itself, which is not stored and can't be shown again."""
-    secret = f"sf_{secrets.token_urlsafe(32)}"
-    kind = "person" if isinstance(holder, Person) else "application"
+def new_form_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def create_key(*, name: str, holder: Application | Person, actor: str, form_token: str = "") -> str:
+    """Returns the key itself, which is not stored and can't be shown again.
+
+    The key is derived from the form's random token, so sending one form twice can't make two keys.
+    """
+    kind, name = "person" if isinstance(holder, Person) else "application", read_name(name)
+    seed = repr((form_token or new_form_token(), kind, holder.pk, name, actor))
+    derived = salted_hmac("api-key", seed, algorithm="sha256").digest()
+    secret = f"sf_{urlsafe_b64encode(derived).decode().rstrip('=')}"
     with write_transaction():
-        key = ApiKey.objects.create(
-            name=read_name(name), prefix=secret[:9], digest=_digest(secret), **{kind: holder}
+        key, is_new = ApiKey.objects.get_or_create(
+            digest=_digest(secret), defaults={"name": name, "prefix": secret[:9], kind: holder}
         )
-        log_admin_action(actor=actor, action="key.create", subject=str(holder), detail=key.prefix)
+        if is_new:
+            log_admin_action(actor=actor, action="key.create", subject=str(holder), detail=key.prefix)
+    if not is_new and (key.revoked_at or clock.now() - key.created_at > _DOUBLE_CLICK):
+        raise KeyAlreadyCreated(key)
     return secret
 
 

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from hashlib import sha256
 
-from reviews import clock
+from gate.errors import InvalidInput
+from reviews.accounts.people import end_sessions_and_keys, set_email
 from reviews.db import write_transaction
 from reviews.errors import Forbidden
 from reviews.ledger.admin_log import log_admin_action
@@ -27,30 +30,54 @@ def _free_name(wanted: str, issuer: str, subject: str) -> str:
     return f"{name or 'person'}-{sha256(f'{issuer} {subject}'.encode()).hexdigest()[:6]}"
 
 
-def _shut_out(person: Person) -> None:
-    person.set_unusable_password()  # sessions are tied to this value, so they all end
-    person.save(update_fields=["password"])
-    person.keys.filter(revoked_at=None).update(revoked_at=clock.now())
-    log_admin_action(actor=ACTOR, action="person.shut_out", subject=person.username, detail="no mapped group")
+@dataclass(frozen=True)
+class Identity:
+    """What the provider said of someone."""
+
+    issuer: str
+    subject: str
+    name: str
+    email: str
+    # None if the provider did not say. Only a verified address is stored.
+    is_email_verified: bool | None
 
 
-def admit(*, issuer: str, subject: str, name: str, email: str, role: str | None) -> Person:
+def _refresh_email(person: Person, identity: Identity) -> None:
+    """An address that an admin entered stays, unless the provider has a verified one or disowns that one."""
+    if identity.is_email_verified and identity.email:
+        with suppress(InvalidInput):
+            set_email(person=person, email=identity.email, actor=ACTOR)
+    elif identity.is_email_verified is False and identity.email == person.email:
+        set_email(person=person, email="", actor=ACTOR)
+
+
+def _add(identity: Identity, role: str) -> Person:
+    person = Person.objects.create_user(
+        _free_name(identity.name, identity.issuer, identity.subject), role=role
+    )
+    OutsideIdentity.objects.create(person=person, issuer=identity.issuer, subject=identity.subject)
+    log_admin_action(actor=ACTOR, action="person.add", subject=person.username, detail=role)
+    return person
+
+
+def admit(identity: Identity, role: str | None) -> Person:
+    """`role` is None only if the provider listed the person's groups, and none of them has a role."""
     with write_transaction():
         person = Person.objects.filter(
-            outside_identity__issuer=issuer, outside_identity__subject=subject
+            outside_identity__issuer=identity.issuer, outside_identity__subject=identity.subject
         ).first()
-        if person and not role:
-            _shut_out(person)
-        elif person and role and person.role != role:
-            person.role = role
-            person.save(update_fields=["role"])
-            log_admin_action(actor=ACTOR, action="person.role", subject=person.username, detail=role)
-        elif role and not person:
-            person = Person.objects.create_user(
-                _free_name(name, issuer, subject), email=email[:254], role=role
+        if role:
+            person = person or _add(identity, role)
+            _refresh_email(person, identity)
+            if person.role != role:
+                person.role = role
+                person.save(update_fields=["role"])
+                log_admin_action(actor=ACTOR, action="person.role", subject=person.username, detail=role)
+        elif person:
+            end_sessions_and_keys(person)
+            log_admin_action(
+                actor=ACTOR, action="person.shut_out", subject=person.username, detail="no mapped group"
             )
-            OutsideIdentity.objects.create(person=person, issuer=issuer, subject=subject)
-            log_admin_action(actor=ACTOR, action="person.add", subject=person.username, detail=role)
     if not (person and role):
         raise Forbidden("no_role", "None of your groups has a role here. Ask an admin to add you to one.")
     if not person.is_active:

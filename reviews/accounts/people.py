@@ -2,10 +2,13 @@ from collections.abc import Sequence
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.db.models import F
+from django.forms import EmailField
 from django.utils.crypto import get_random_string
 
 from gate.errors import InvalidInput
 from gate.fields import clean_text, read_choice
+from reviews import clock
 from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Application, Person, Role
@@ -24,12 +27,26 @@ def check_password_strength(password: str, person: Person) -> None:
         raise InvalidInput("password", " ".join(error.messages)) from None
 
 
+def read_email(typed: str) -> str:
+    """An address, or the empty text for none."""
+    try:
+        return str(EmailField(required=False, max_length=254).clean(clean_text(typed)))
+    except ValidationError as error:
+        raise InvalidInput("email", " ".join(error.messages)) from None
+
+
 def add_person(
-    *, name: str, role: str, password: str, actor: str, applications: Sequence[Application] | None = None
+    *,
+    name: str,
+    role: str,
+    password: str,
+    actor: str,
+    applications: Sequence[Application] | None = None,
+    email: str = "",
 ) -> Person:
     """With `applications`, the person sees only those."""
     username = Person.normalize_username(clean_text(name))
-    person = Person(username=username, role=read_choice(role, "role", Role.values))
+    person = Person(username=username, role=read_choice(role, "role", Role.values), email=read_email(email))
     person.is_limited = applications is not None
     try:
         person.clean_fields(exclude=["password"])
@@ -44,6 +61,12 @@ def add_person(
         person.applications.set(applications or [])
         log_admin_action(actor=actor, action="person.add", subject=username, detail=role)
     return person
+
+
+def end_sessions_and_keys(person: Person) -> None:
+    """For good: a person who comes back has to sign in again, and needs new keys."""
+    Person.objects.filter(pk=person.pk).update(session_generation=F("session_generation") + 1)
+    person.keys.filter(revoked_at=None).update(revoked_at=clock.now())
 
 
 def change_person(
@@ -61,6 +84,9 @@ def change_person(
         stays = role == Role.ADMIN and is_active and applications is None
         if [admin.pk for admin in admins] == [person.pk] and not stays:
             raise InvalidInput("role", "this is the only admin of the whole workspace; add another first")
+        # On reactivation too, since earlier versions only suspended the sessions and keys.
+        if Person.objects.filter(pk=person.pk).exclude(is_active=is_active).exists():
+            end_sessions_and_keys(person)
         person.role = read_choice(role, "role", Role.values)
         person.email, person.is_active, person.is_limited = email, is_active, applications is not None
         person.save(update_fields=["role", "email", "is_active", "is_limited"])
@@ -68,6 +94,14 @@ def change_person(
         scope = "all applications" if applications is None else ", ".join(map(str, applications)) or "none"
         detail = f"{role}; {'active' if is_active else 'deactivated'}; sees {scope}"
         log_admin_action(actor=actor, action="person.change", subject=person.username, detail=detail)
+
+
+def set_email(*, person: Person, email: str, actor: str) -> None:
+    if (email := read_email(email)) != person.email:
+        person.email = email
+        with write_transaction():
+            person.save(update_fields=["email"])
+            log_admin_action(actor=actor, action="person.email", subject=person.username)
 
 
 def set_password(*, person: Person, password: str, actor: str) -> None:

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.db import connection
 
 from gate.errors import InvalidInput, JudgeError
-from gate.judges import load_judge, warm_up
 from gate.fields import format_time
+from gate.judges import load_judge, warm_up
 from gate.request import ROUTE_REASONS
 from reviews import clock, schema
 from reviews.compliance.retention import cases_past_retention, retention_days
@@ -20,7 +20,8 @@ from reviews.ledger.copies import newest_copy
 from reviews.ledger.seal import newest_checkpoint, oldest_unsealed, trusted_keys
 from reviews.lifecycle.expire import last_sweep, overdue_cases, sweep_is_late
 from reviews.models import Case, Workspace
-from reviews.models.webhooks import Delivery, Reminder
+from reviews.models.notices import Reminder
+from reviews.models.webhooks import Delivery
 from reviews.policies.versions import active_version
 
 Status = Literal["pass", "fail", "warning", "waiting"]
@@ -79,9 +80,7 @@ def _timeouts() -> CheckResult:
         return "fail", f"Policy {version.label} can't be read: {error}", "Activate a valid policy."
     manual = [reason for reason in ROUTE_REASONS if hold.timeout_for(reason) is None]
     if manual:
-        mend = (
-            "Such holds never expire. Close them on the No deadline page, or set a duration in the policy."
-        )
+        mend = "Such holds never expire. Close them on the No deadline page, or set a duration in the policy."
         return "warning", f'Policy {version.label} sets "manual" for {_some(manual)}.', mend
     return "pass", f"Policy {version.label} gives every hold a deadline."
 
@@ -94,7 +93,9 @@ def _judge() -> CheckResult:
         try:
             warm_up(load_judge(version.policy.judge, version.policy.thresholds))
         except (InvalidInput, JudgeError) as error:
-            mend = "Cases are held until it loads. Correct the cause, or activate a policy with another judge."
+            mend = (
+                "Cases are held until it loads. Correct the cause, or activate a policy with another judge."
+            )
             return "fail", f"The judge of policy {version.label} can't be loaded: {error}", mend
         found.append(f"Policy {version.label} uses {version.policy.judge.kind}.")
     return "pass", " ".join(found)

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Problem:
-    """What verification found. `subject` is a case's request_id, a policy version or a checkpoint."""
+    """What verification found. `subject` is a case's request_id, a policy version, or a number."""
 
-    kind: str  # "case", "policy" or "checkpoint"
+    kind: str  # "case", "policy", "admin log entry" or "checkpoint"
     subject: str
     fault: str
     application: str = ""

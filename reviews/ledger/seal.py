@@ -1,4 +1,4 @@
-"""Seals the chains' new heads, and new policy versions, into signed checkpoints."""
+"""Seals the chains' new heads, new policy versions and the admin log into signed checkpoints."""
 
 import logging
 import time
@@ -7,26 +7,29 @@ from datetime import datetime
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 from django.db import IntegrityError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews import clock
 from reviews.db import write_transaction
+from reviews.ledger.admin_log import digest_of_entry
 from reviews.ledger.append import digest_of_policy
 from reviews.ledger.copies import newest_copy, write_copy
 from reviews.ledger.signing import load_key, load_or_create_key, public_key_of, read_public_key
 from reviews.ledger.statements import (
+    AdminLeaf,
     CaseLeaf,
     PolicyLeaf,
     SignedCheckpoint,
     digest_statement,
     sign_checkpoint,
 )
-from reviews.models import Case, Event, PendingSeal, PolicyVersion
-from reviews.models.checkpoints import Checkpoint, SealedCase, SealedPolicy
+from reviews.models import AdminAction, Case, Event, PendingSeal, PolicyVersion
+from reviews.models.checkpoints import Checkpoint, SealedAdminAction, SealedCase, SealedPolicy
 
 logger = logging.getLogger(__name__)
 
 MAX_HEADS = 900
+_MAX_LOG_ENTRIES = 500
 _COPIES_PER_TURN = 200
 
 
@@ -71,12 +74,15 @@ def _seal(waiting: QuerySet[PendingSeal]) -> bool:
     last = newest_checkpoint()
     pending = list(waiting.order_by("pk")[:MAX_HEADS])
     policies = list(PolicyVersion.objects.exclude(pk__in=SealedPolicy.objects.values("version")))
-    if not pending and not policies:
+    is_sealed = Exists(SealedAdminAction.objects.filter(entry=OuterRef("pk")))
+    entries = list(AdminAction.objects.filter(~is_sealed).order_by("pk")[:_MAX_LOG_ENTRIES])
+    if not (pending or policies or entries):
         return False
     heads = {head.case_id: head for head in sorted(pending, key=lambda head: head.seq)}
     rows = Case.objects.filter(pk__in=heads).values_list("pk", "trace_id", "application__name", "request_id")
     names = {pk: (str(trace_id), application, request_id) for pk, trace_id, application, request_id in rows}
     leaves = [PolicyLeaf(version.pk, digest_of_policy(version)).text() for version in policies]
+    leaves += [AdminLeaf(entry.pk, digest_of_entry(entry)).text() for entry in entries]
     # A head whose case is gone is sealed too, so that the evidence of its removal lasts.
     leaves += [
         CaseLeaf(*names.get(pk, ("", "", head.request_id)), head.seq, head.hash).text()
@@ -95,11 +101,14 @@ def _seal(waiting: QuerySet[PendingSeal]) -> bool:
             SealedPolicy.objects.bulk_create(
                 SealedPolicy(version=each, checkpoint=checkpoint.number) for each in policies
             )
+            SealedAdminAction.objects.bulk_create(
+                SealedAdminAction(entry=each.pk, checkpoint=checkpoint.number) for each in entries
+            )
             PendingSeal.objects.filter(pk__in=[head.pk for head in pending]).delete()
     except IntegrityError:
         if not Checkpoint.objects.filter(number=checkpoint.number).exists():
             raise
-    return len(pending) == MAX_HEADS
+    return len(pending) == MAX_HEADS or len(entries) == _MAX_LOG_ENTRIES
 
 
 def copy_checkpoints() -> None:

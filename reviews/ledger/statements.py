@@ -37,9 +37,23 @@ class PolicyLeaf(NamedTuple):
         return canonical_json(["policy", *self])
 
 
-def read_leaf(text: str) -> CaseLeaf | PolicyLeaf:
+class AdminLeaf(NamedTuple):
+    """An entry of the admin log."""
+
+    entry: int
+    digest: str
+
+    def text(self) -> str:
+        return canonical_json(["admin", *self])
+
+
+Leaf = CaseLeaf | PolicyLeaf | AdminLeaf
+_LEAVES: dict[str, type[Leaf]] = {"case": CaseLeaf, "policy": PolicyLeaf, "admin": AdminLeaf}
+
+
+def read_leaf(text: str) -> Leaf:
     kind, *parts = json.loads(text)
-    return CaseLeaf(*parts) if kind == "case" else PolicyLeaf(*parts)
+    return _LEAVES[kind](*parts)
 
 
 def digest_policy(*, text: str, author: str, note: str, created_at: str) -> str:

@@ -21,10 +21,10 @@ from reviews.ledger.verify_cases import (
     unreadable_case,
 )
 from reviews.ledger.verify_checkpoints import ChainPosition, check_checkpoints
-from reviews.models.checkpoints import Checkpoint, SealedCase
+from reviews.models.checkpoints import Checkpoint, SealedAdminAction, SealedCase
 
 # SQLite lets any column hold any value, and loading such a row raises one of these.
-_UNREADABLE = (ValueError, TypeError, AttributeError)
+_UNREADABLE = (ValueError, TypeError, AttributeError, KeyError)
 
 
 @dataclass
@@ -62,7 +62,8 @@ class Verifier:
         with read_snapshot():
             stored = Checkpoint.objects.aggregate(last=Max("number"))["last"] or 0
             claimed = SealedCase.objects.aggregate(last=Max("checkpoint"))["last"] or 0
-            return Progress(max(copied, stored, claimed), last_case_id(), first_case_id())
+            logged = SealedAdminAction.objects.aggregate(last=Max("checkpoint"))["last"] or 0
+            return Progress(max(copied, stored, claimed, logged), last_case_id(), first_case_id())
 
     def step(self) -> list[Problem]:
         progress = self.progress

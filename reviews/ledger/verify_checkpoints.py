@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from reviews.ledger.admin_log import digest_of_entry
 from reviews.ledger.append import digest_of_policy
 from reviews.ledger.copies import copies_after, read_copy
 from reviews.ledger.merkle import root_of
 from reviews.ledger.problems import Problem
 from reviews.ledger.seal import MAX_HEADS, signed_form
 from reviews.ledger.statements import (
+    AdminLeaf,
     CaseLeaf,
+    Leaf,
     PolicyLeaf,
     SignedCheckpoint,
     Statement,
@@ -19,8 +22,8 @@ from reviews.ledger.statements import (
     read_leaf,
     read_signed,
 )
-from reviews.models import Case, Event, PolicyVersion
-from reviews.models.checkpoints import Checkpoint, SealedCase
+from reviews.models import AdminAction, Case, Event, PolicyVersion
+from reviews.models.checkpoints import Checkpoint, SealedAdminAction, SealedCase
 
 _MOST_AT_ONCE = 200
 
@@ -80,6 +83,19 @@ def _policy_problems(leaves: list[tuple[int, PolicyLeaf]]) -> Iterator[Problem]:
             yield Problem("policy", f"v{leaf.version}", fault)
 
 
+def _admin_log_problems(after: int, through: int, leaves: list[tuple[int, AdminLeaf]]) -> Iterator[Problem]:
+    entries = AdminAction.objects.in_bulk([leaf.entry for _, leaf in leaves])
+    for number, leaf in leaves:
+        entry = entries.get(leaf.entry)
+        if not entry or digest_of_entry(entry) != leaf.digest:
+            fault = f"it was {'edited' if entry else 'removed'} after checkpoint {number} sealed it"
+            yield Problem("admin log entry", str(leaf.entry), fault)
+    claims = SealedAdminAction.objects.filter(checkpoint__gt=after, checkpoint__lte=through)
+    proved = {(number, leaf.entry) for number, leaf in leaves}
+    for number, pk in sorted(set(claims.values_list("checkpoint", "entry")) - proved):
+        yield Problem("admin log entry", str(pk), f"checkpoint {number} should seal it, but does not")
+
+
 def _index_problems(after: int, through: int, leaves: list[tuple[int, CaseLeaf]]) -> Iterator[Problem]:
     """A case must not pass for sealed on the word of the index alone."""
     proved = {(number, leaf.trace_id, leaf.seq) for number, leaf in leaves}
@@ -117,7 +133,7 @@ def check_checkpoints(
     after = position.number
     numbers = _next_numbers(after, last, folder)
     stored = {row.number: signed_form(row) for row in Checkpoint.objects.filter(number__in=numbers)}
-    leaves: list[tuple[int, CaseLeaf | PolicyLeaf]] = []
+    leaves: list[tuple[int, Leaf]] = []
     for number in numbers:
         if number > position.number + 1:
             yield _gap(position.number + 1, number - 1)
@@ -144,6 +160,8 @@ def check_checkpoints(
     yield from _case_problems(heads)
     yield from _policy_problems([(number, leaf) for number, leaf in leaves if isinstance(leaf, PolicyLeaf)])
     yield from _index_problems(after, position.number, heads)
+    logged = [(number, leaf) for number, leaf in leaves if isinstance(leaf, AdminLeaf)]
+    yield from _admin_log_problems(after, position.number, logged)
 
 
 def _gap(first: int, last: int) -> Problem:

@@ -24,9 +24,15 @@ class Person(AbstractUser):
     # A flag of its own, so that an empty list means no applications and never all of them.
     is_limited = models.BooleanField(default=False)
     applications = models.ManyToManyField(Application, blank=True, related_name="people")
+    # Raising it ends every session, whether it began with a password or through single sign-on.
+    session_generation = models.PositiveIntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(role__in=Role.values), name="person_has_role")]
+
+    def get_session_auth_hash(self) -> str:
+        of_password = super().get_session_auth_hash()
+        return f"{of_password}.{self.session_generation}" if self.session_generation else of_password
 
     @property
     def is_admin(self) -> bool:

@@ -29,6 +29,13 @@ class SealedPolicy(models.Model):
     checkpoint = models.PositiveBigIntegerField()
 
 
+class SealedAdminAction(models.Model):
+    """Which checkpoint holds an entry of the admin log. Like the two above, it is only an index."""
+
+    entry = models.PositiveBigIntegerField(primary_key=True)
+    checkpoint = models.PositiveBigIntegerField(db_index=True)
+
+
 class Verification(models.Model):
     """A check of the whole ledger, which workers advance in turns."""
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from reviews import clock
-from reviews.models.accounts import Application, Person
+from reviews.models.accounts import Application
 from reviews.models.cases import Case
 
 
@@ -18,12 +18,24 @@ class Endpoint(models.Model):
     old_secret = models.CharField(max_length=100, blank=True)
     old_secret_until = models.DateTimeField(null=True)
     is_paused = models.BooleanField(default=False)
+    is_gone = models.BooleanField(default=False, db_default=False)  # it was paused because it answered 410
+    wait_until = models.DateTimeField(null=True)  # from its Retry-After
     created_at = models.DateTimeField(default=clock.now)
 
     @property
     def host(self) -> str:
         """All that logs show of the address, since a path can hold a token."""
         return urlsplit(self.url).netloc
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.wait_until and self.wait_until > clock.now())
+
+    @property
+    def last_tried(self) -> "Delivery | None":
+        """Of the recent deliveries, the one that was tried last. It shows whether the endpoint works."""
+        recent = self.deliveries.exclude(last_attempt_at=None).order_by("-pk").defer("payload")[:20]
+        return max(recent, key=lambda each: each.last_attempt_at or each.created_at, default=None)
 
     @property
     def pending_count(self) -> int:
@@ -35,7 +47,10 @@ class Endpoint(models.Model):
 
 
 class Delivery(models.Model):
-    """One message to one endpoint, and how its latest attempt went. The payload holds no users' words."""
+    """One message to one endpoint, and how its latest attempt went.
+
+    The payload's only free text is a reviewer's reply, which erasure blanks.
+    """
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -62,28 +77,3 @@ class Delivery(models.Model):
             ),
             models.Index(fields=["endpoint", "id"], condition=Q(state="failed"), name="delivery_failed"),
         ]
-
-
-class Reminder(models.Model):
-    """Who is told of holds near their deadline: a person by email, or a chat channel at `url`."""
-
-    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
-    url = models.CharField(max_length=2000, blank=True)
-    application = models.ForeignKey(Application, models.PROTECT, null=True, related_name="+")
-    minutes_before = models.PositiveIntegerField()
-    minutes_between = models.PositiveIntegerField()
-    next_check_at = models.DateTimeField(default=clock.now)
-    told_at = models.DateTimeField(null=True)
-    last_error = models.CharField(max_length=300, blank=True)
-
-    class Meta:
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(person__isnull=False, url="") | (Q(person=None) & ~Q(url="")),
-                name="reminder_has_one_recipient",
-            )
-        ]
-
-    @property
-    def recipient(self) -> str:
-        return self.person.username if self.person else urlsplit(self.url).netloc

@@ -1,7 +1,6 @@
 from reviews.tasks.schedule import periodic
 from reviews.webhooks.courier import Courier
 from reviews.webhooks.deliveries import forget_old_deliveries
-from reviews.webhooks.reminders import send_reminders
 
 _courier = Courier()
 
@@ -10,11 +9,6 @@ _courier = Courier()
 def deliver_webhooks() -> None:
     # Short, so that sealing gets its turn on this queue even when two beats double the ticks.
     _courier.work(seconds=0.4)
-
-
-@periodic(seconds=15, queue="jobs")
-def remind_of_deadlines() -> None:
-    send_reminders()
 
 
 @periodic(seconds=300, queue="jobs")

@@ -15,8 +15,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
 from gate.fields import clean_text
-from reviews.accounts.outside import admit, role_of_groups
-from reviews.errors import Refused
+from reviews.accounts.outside import Identity, admit, role_of_groups
+from reviews.errors import Forbidden, Refused
 from reviews.web.errors import error_page
 from reviews.web.pages import View
 
@@ -27,35 +27,62 @@ _SESSION_SECONDS = 12 * 3600
 
 
 def _groups(claims: dict[str, Any]) -> list[str]:
-    """The claim's own name wins, since some are URLs. Otherwise dots lead into nested objects."""
+    """The claim's own name wins, since some are URLs. Otherwise dots lead into nested objects.
+
+    A missing claim says nothing about the person's groups, so it refuses this sign-in and changes nothing.
+    """
     name = settings.OIDC["groups_claim"]
     found: Any = claims
     for part in [name] if name in claims else name.split("."):
         found = found.get(part) if isinstance(found, dict) else None
+    sent_elsewhere = claims.get("_claim_names")
+    if not found and (
+        claims.get("hasgroups") or (isinstance(sent_elsewhere, dict) and name in sent_elsewhere)
+    ):
+        raise Forbidden(
+            "too_many_groups",
+            "You are in more groups than the provider will list. Ask an admin to have it send only "
+            "the groups that are assigned to this application.",
+        )
+    if found is None:
+        raise Forbidden(
+            "no_groups_claim",
+            f"The provider did not send your groups (the claim “{name}”), so you have no role here. "
+            "Ask an admin to add you to a group, or to check the provider's settings.",
+        )
     return [group for group in (found if isinstance(found, list) else [found]) if isinstance(group, str)]
 
 
-def _finish(request: HttpRequest, told: dict[str, Any], next_path: str | None) -> HttpResponse:
-    token, userinfo = told.get("id_token") or {}, told.get("userinfo") or {}
+def _identity(subject: str, token: dict[str, Any], userinfo: dict[str, Any]) -> Identity:
+    # An address and its flag must come from the same reply. Some providers send the flag as text.
+    with_email = [claims for claims in (userinfo, token) if claims.get("email")]
+    source = next((claims for claims in with_email if "email_verified" in claims), next(iter(with_email), {}))
+    email = clean_text(str(source.get("email", "")))
+    return Identity(
+        issuer=settings.OIDC["issuer"],
+        subject=clean_text(subject),
+        name=clean_text(str((token | userinfo).get("preferred_username") or email)),
+        email=email,
+        is_email_verified={"true": True, "false": False}.get(str(source.get("email_verified")).lower()),
+    )
+
+
+def _finish(request: HttpRequest, replies: dict[str, Any], next_path: str | None) -> HttpResponse:
+    token, userinfo = replies.get("id_token") or {}, replies.get("userinfo") or {}
     subject = token.get("sub")
     if not (isinstance(subject, str) and 0 < len(subject) < 256 and userinfo.get("sub", subject) == subject):
         return error_page(request, 403, "The provider did not say consistently who you are.")
-    claims = token | userinfo
-    email = clean_text(str(claims.get("email") or ""))
+    identity = _identity(subject, token, userinfo)
+    # A provider with no groups can give roles by address, which then has to be a verified one.
+    claims = token | userinfo | {"email": identity.email if identity.is_email_verified else None}
     try:
-        person = admit(
-            issuer=settings.OIDC["issuer"],
-            subject=clean_text(subject),
-            name=clean_text(str(claims.get("preferred_username") or email)),
-            email=email,
-            role=role_of_groups(_groups(claims), settings.OIDC["groups"]),
-        )
+        person = admit(identity, role_of_groups(_groups(claims), settings.OIDC["groups"]))
     except Refused as refusal:
         return error_page(request, refusal.status, str(refusal))
     login(request, person)
     request.session.set_expiry(_SESSION_SECONDS)
     is_ours = url_has_allowed_host_and_scheme(next_path, None) and str(next_path).startswith("/")
-    return redirect(str(next_path) if is_ours else "/")
+    return redirect(str(next_path) if is_ours else "home")
 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -72,7 +99,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         raise ImmediateHttpResponse(error_page(request, 403, message))
 
 
-def _minding_outages(view: View) -> View:
+def _explaining_outages(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> Any:
         try:
             return view(request, **kwargs)
@@ -84,10 +111,12 @@ def _minding_outages(view: View) -> View:
 
 
 urlpatterns = [
-    path("sign-in/<provider_id>/", require_POST(_minding_outages(views.login)), name="openid_connect_login"),
+    path(
+        "sign-in/<provider_id>/", require_POST(_explaining_outages(views.login)), name="openid_connect_login"
+    ),
     path(
         "sign-in/<provider_id>/callback/",
-        require_GET(_minding_outages(views.callback)),
+        require_GET(_explaining_outages(views.callback)),
         name="openid_connect_callback",
     ),
 ]

@@ -8,6 +8,7 @@ _AREAS = (
     "imports",
     "compare",
     "manual",
+    "notices",
     "queue.urls",
     "cases.urls",
     "analytics.urls",

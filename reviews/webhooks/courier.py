@@ -9,7 +9,7 @@ from standardwebhooks.webhooks import Webhook
 
 from reviews.models.webhooks import Delivery, Endpoint
 from reviews.webhooks.deliveries import claim, drain_outbox, endpoints_with_work, record
-from reviews.webhooks.transport import Outcome, post_json
+from reviews.webhooks.transport import SendResult, post_json
 
 logger = logging.getLogger(__name__)
 
@@ -32,25 +32,25 @@ def _signed_headers(endpoint: Endpoint, delivery: Delivery) -> dict[str, str]:
     }
 
 
-def _attempt(endpoint: Endpoint, delivery: Delivery) -> Outcome:
+def _attempt(endpoint: Endpoint, delivery: Delivery) -> SendResult:
     try:
         return post_json(endpoint.url, delivery.payload, _signed_headers(endpoint, delivery))
     except Exception:
         logger.exception("Delivery %s could not be sent", delivery.message_id)
-        return Outcome(False, "It could not be sent. The log says why.")
+        return SendResult(False, "It could not be sent. The log says why.")
 
 
-def _send(endpoint: Endpoint, deliveries: list[Delivery]) -> list[Outcome]:
+def _send(endpoint: Endpoint, deliveries: list[Delivery]) -> list[SendResult]:
     """Runs on a thread, and never touches the database."""
-    outcomes: list[Outcome] = []
+    results: list[SendResult] = []
     stop_at = time.monotonic() + _BATCH_SECONDS
     for delivery in deliveries:
-        outcomes.append(outcome := _attempt(endpoint, delivery))
-        if not outcome.connected:  # the rest would fare the same
-            return outcomes + [outcome] * (len(deliveries) - len(outcomes))
-        if time.monotonic() > stop_at:
+        results.append(result := _attempt(endpoint, delivery))
+        if not result.connected:  # the rest would fare the same
+            return results + [result] * (len(deliveries) - len(results))
+        if result.stops_batch or time.monotonic() > stop_at:
             break
-    return outcomes
+    return results
 
 
 class Courier:
@@ -58,19 +58,19 @@ class Courier:
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(_THREADS, "webhook")
-        self._sending: dict[Future[list[Outcome]], list[Delivery]] = {}
+        self._sending: dict[Future[list[SendResult]], list[Delivery]] = {}
 
     def work(self, seconds: float) -> None:
         """Returns when nothing is due or on its way, or after about `seconds`."""
         stop_at = time.monotonic() + seconds
         while True:
-            more_news = drain_outbox()
+            has_more = drain_outbox()
             self._start()
             left = max(stop_at - time.monotonic(), 0)
             finished = wait(self._sending, left, FIRST_COMPLETED).done
             for future in finished:
                 record(self._sending.pop(future), future.result())
-            if not left or not (finished or more_news):
+            if not left or not (finished or has_more):
                 return
 
     def _start(self) -> None:

@@ -11,8 +11,8 @@ from reviews import clock
 from reviews.db import lock_available_rows, write_transaction
 from reviews.models import Case, Outbox
 from reviews.models.webhooks import Delivery, Endpoint
-from reviews.webhooks.endpoints import new_delivery
-from reviews.webhooks.transport import Outcome
+from reviews.webhooks.endpoints import new_delivery, pause_as_gone
+from reviews.webhooks.transport import SendResult
 
 RETRY_FOR = timedelta(days=1)
 KEPT_FOR = timedelta(days=30)
@@ -25,23 +25,23 @@ State = Delivery.State
 
 
 def drain_outbox() -> bool:
-    """Turn news into a delivery for each endpoint of its application. True if more may be waiting."""
+    """Make a delivery of each message for each endpoint of its application. True if more may be waiting."""
     if not Outbox.objects.exists():
         return False
     with write_transaction():
-        news = list(lock_available_rows(Outbox.objects.order_by("pk"))[:_OUTBOX_BATCH])
+        messages = list(lock_available_rows(Outbox.objects.order_by("pk"))[:_OUTBOX_BATCH])
         endpoints = defaultdict(list)
         for pk, application_id in Endpoint.objects.values_list("pk", "application"):
             endpoints[application_id].append(pk)
-        cases = Case.objects.filter(pk__in=[item.case_id for item in news])
+        cases = Case.objects.filter(pk__in=[item.case_id for item in messages])
         owners, now = dict(cases.values_list("pk", "application")), clock.now()
         Delivery.objects.bulk_create(
             new_delivery(endpoint_id, item.payload, now, item.case_id)
-            for item in news
+            for item in messages
             for endpoint_id in endpoints[owners.get(item.case_id, 0)]
         )
-        Outbox.objects.filter(pk__in=[item.pk for item in news]).delete()
-    return len(news) == _OUTBOX_BATCH
+        Outbox.objects.filter(pk__in=[item.pk for item in messages]).delete()
+    return len(messages) == _OUTBOX_BATCH
 
 
 def _due(now: datetime) -> QuerySet[Delivery]:
@@ -50,7 +50,7 @@ def _due(now: datetime) -> QuerySet[Delivery]:
 
 def endpoints_with_work() -> list[Endpoint]:
     has_work = Exists(_due(clock.now()).filter(endpoint=OuterRef("pk")))
-    return list(Endpoint.objects.filter(has_work, is_paused=False))
+    return list(Endpoint.objects.filter(has_work, is_paused=False).exclude(wait_until__gt=clock.now()))
 
 
 def claim(endpoint: Endpoint, limit: int) -> list[Delivery]:
@@ -73,21 +73,31 @@ def _after_failure(failing_since: datetime | None, now: datetime) -> dict[str, o
     return {"failing_since": since, "next_attempt_at": min(now + wait, since + RETRY_FOR)}
 
 
-def record(claimed: Sequence[Delivery], outcomes: Sequence[Outcome]) -> None:
-    """Deliveries past the last outcome were not tried, and are due again at once."""
+def _obey_receiver(endpoint_id: int, result: SendResult, now: datetime) -> None:
+    """A 410 and a Retry-After are about the endpoint, so they hold back all of its deliveries."""
+    if result.is_gone:
+        pause_as_gone(endpoint_id)
+    elif result.retry_after:
+        until = now + timedelta(seconds=result.retry_after)
+        Endpoint.objects.filter(pk=endpoint_id).exclude(wait_until__gt=until).update(wait_until=until)
+
+
+def record(claimed: Sequence[Delivery], results: Sequence[SendResult]) -> None:
+    """Deliveries past the last result were not tried, and are due again at once."""
     now = clock.now()
     alike = defaultdict(list)
-    for delivery, outcome in zip(claimed, outcomes, strict=False):
-        alike[outcome, delivery.failing_since].append(delivery.pk)
-    # A resend, or a worker that took over, has moved `next_attempt_at`, and its word stands.
+    for delivery, result in zip(claimed, results, strict=False):
+        alike[result, delivery.failing_since].append(delivery.pk)
+    # A resend, or a worker that took over, has moved `next_attempt_at`, and is not overruled.
     held = Delivery.objects.filter(next_attempt_at=claimed[0].next_attempt_at)
     with write_transaction():
-        for (outcome, failing_since), ids in alike.items():
-            fields = {"state": State.DELIVERED} if outcome.succeeded else _after_failure(failing_since, now)
+        for (result, failing_since), ids in alike.items():
+            fields = {"state": State.DELIVERED} if result.succeeded else _after_failure(failing_since, now)
             held.filter(pk__in=ids).update(
-                attempts=F("attempts") + 1, last_attempt_at=now, last_result=outcome.summary[:300], **fields
+                attempts=F("attempts") + 1, last_attempt_at=now, last_result=result.summary[:300], **fields
             )
-        held.filter(pk__in=[each.pk for each in claimed[len(outcomes) :]]).update(next_attempt_at=now)
+        _obey_receiver(claimed[0].endpoint_id, results[-1], now)
+        held.filter(pk__in=[each.pk for each in claimed[len(results) :]]).update(next_attempt_at=now)
 
 
 def forget_old_deliveries() -> None:

@@ -2,14 +2,16 @@
 
 import base64
 import secrets
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from gate.errors import InvalidInput
 from gate.fields import format_time
 from reviews import clock
-from reviews.access import visible_applications
+from reviews.access import GATE, visible_applications
 from reviews.db import write_transaction
 from reviews.errors import NotFound
 from reviews.ledger.admin_log import log_admin_action
@@ -17,7 +19,7 @@ from reviews.ledger.chain import canonical_json
 from reviews.lifecycle.commit import WEBHOOK_FORMAT
 from reviews.models import Application, Person
 from reviews.models.webhooks import Delivery, Endpoint
-from reviews.webhooks.addresses import read_url
+from reviews.webhooks.addresses import parse_target, read_url
 
 OLD_SECRET_LASTS = timedelta(days=1)
 
@@ -52,11 +54,25 @@ def _update(endpoint: Endpoint, actor: str, action: str, **fields: object) -> No
         _log(endpoint, actor, action)
 
 
+def _same_address(first: str, second: str) -> bool:
+    one, other = (
+        replace(target, path=target.path.rstrip("/")) for target in map(parse_target, (first, second))
+    )
+    return one == other
+
+
+def _refuse_duplicate(application: Application, url: str, own_id: int | None = None) -> None:
+    """Call it in the transaction that saves. The lock makes the second of two quick saves see the first."""
+    Application.objects.select_for_update(no_key=connection.vendor == "postgresql").get(pk=application.pk)
+    others = application.endpoints.exclude(pk=own_id or 0).values_list("url", flat=True)
+    if any(_same_address(url, other) for other in others):
+        raise InvalidInput("url", f"{application.name} already has an endpoint at this address")
+
+
 def add_endpoint(*, application: Application, url: str, actor: str) -> Endpoint:
     url = read_url(url)
     with write_transaction():
-        if application.endpoints.filter(url=url).exists():
-            raise InvalidInput("url", f"{application.name} already has an endpoint at this address")
+        _refuse_duplicate(application, url)
         endpoint = Endpoint.objects.create(application=application, url=url, secret=_new_secret())
         _log(endpoint, actor, "add")
     return endpoint
@@ -64,12 +80,23 @@ def add_endpoint(*, application: Application, url: str, actor: str) -> Endpoint:
 
 def move_endpoint(*, endpoint: Endpoint, url: str, actor: str) -> None:
     """Deliveries that are still pending go to the new address."""
-    _update(endpoint, actor, "move", url=read_url(url))
+    url = read_url(url)
+    with write_transaction():
+        _refuse_duplicate(endpoint.application, url, endpoint.pk)
+        _update(endpoint, actor, "move", url=url, wait_until=None)
 
 
 def pause_endpoint(*, endpoint: Endpoint, paused: bool, actor: str) -> None:
     """A paused endpoint's deliveries wait for it."""
-    _update(endpoint, actor, "pause" if paused else "resume", is_paused=paused)
+    _update(
+        endpoint, actor, "pause" if paused else "resume", is_paused=paused, is_gone=False, wait_until=None
+    )
+
+
+def pause_as_gone(endpoint_id: int) -> None:
+    running = Endpoint.objects.filter(pk=endpoint_id, is_paused=False)
+    if (endpoint := running.first()) and running.update(is_paused=True, is_gone=True):
+        _log(endpoint, GATE, "pause", "answered 410 Gone")
 
 
 def rotate_secret(*, endpoint: Endpoint, actor: str) -> None:
@@ -102,7 +129,7 @@ def send_test(*, endpoint: Endpoint, actor: str) -> None:
     data = {"application": endpoint.application.name}
     with write_transaction():
         new_delivery(endpoint.pk, canonical_json(payload | {"data": data}), now).save()
-        _log(endpoint, actor, "test")
+        _update(endpoint, actor, "test", wait_until=None)
 
 
 def resend(*, endpoint: Endpoint, actor: str, delivery_id: int | None = None) -> int:
@@ -116,6 +143,7 @@ def resend(*, endpoint: Endpoint, actor: str, delivery_id: int | None = None) ->
     with write_transaction():
         count = chosen.update(state=Delivery.State.PENDING, next_attempt_at=clock.now(), failing_since=None)
         if count:
+            Endpoint.objects.filter(pk=endpoint.pk).update(wait_until=None)
             _log(endpoint, actor, "resend", f"deliveries: {count}")
         elif delivery_id is not None:
             raise NotFound("delivery")

@@ -10,19 +10,28 @@ from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPConnection, HTTPException
 
+from django.utils.http import parse_http_date
+
 from gate import __version__
 from reviews.webhooks.addresses import Target, Unreachable, checked_addresses, parse_target
 
 CONNECT_SECONDS = 3.0
 REPLY_SECONDS = 10.0
 _ADDRESSES_TRIED = 3
+_LONGEST_RETRY_AFTER = 24 * 3600
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SendResult:
     succeeded: bool
     summary: str
     connected: bool = True
+    is_gone: bool = False  # a 410: the receiver wants no more
+    retry_after: float = 0  # seconds that it asked us to wait
+
+    @property
+    def stops_batch(self) -> bool:
+        return self.is_gone or self.retry_after > 0
 
 
 @cache
@@ -60,7 +69,9 @@ def _cut_off(stream: socket.socket, seconds: float) -> Iterator[None]:
             timer.cancel()
 
 
-def _exchange(stream: socket.socket, target: Target, body: bytes, headers: Mapping[str, str]) -> int:
+def _exchange(
+    stream: socket.socket, target: Target, body: bytes, headers: Mapping[str, str]
+) -> tuple[int, str]:
     stream.settimeout(REPLY_SECONDS)
     connection = HTTPConnection(target.host, target.port)
     connection.auto_open = 0  # it must never connect by name
@@ -74,28 +85,45 @@ def _exchange(stream: socket.socket, target: Target, body: bytes, headers: Mappi
     try:
         connection.request("POST", target.path, body, usual | dict(headers))
         with connection.getresponse() as response:
-            return response.status
+            return response.status, response.getheader("Retry-After", "")
     finally:
         connection.close()
 
 
-def post_json(url: str, body: str, headers: Mapping[str, str]) -> Outcome:
+def _seconds_in(retry_after: str) -> float:
+    """The header holds seconds or a date. Anything else is ignored."""
+    try:
+        seconds = (
+            float(retry_after)
+            if retry_after.strip().isdigit()
+            else parse_http_date(retry_after) - time.time()
+        )
+    except ValueError:
+        return 0
+    return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
+
+
+def post_json(url: str, body: str, headers: Mapping[str, str]) -> SendResult:
     target = parse_target(url)
     try:
         stream = _connect(target)
     except Unreachable as error:
-        return Outcome(False, str(error), connected=False)
+        return SendResult(False, str(error), connected=False)
     late_at = time.monotonic() + REPLY_SECONDS
     try:
         with stream, _cut_off(stream, REPLY_SECONDS):
-            status = _exchange(stream, target, body.encode(), headers)
+            status, retry_after = _exchange(stream, target, body.encode(), headers)
     except ssl.SSLCertVerificationError as error:
-        return Outcome(False, f"Its certificate was refused: {error.verify_message}", connected=False)
+        return SendResult(False, f"Its certificate was refused: {error.verify_message}", connected=False)
     except (OSError, HTTPException):
-        status = None
+        status, retry_after = None, ""
     if time.monotonic() >= late_at:
-        return Outcome(False, f"No reply within {REPLY_SECONDS:g} seconds.")
+        return SendResult(False, f"No reply within {REPLY_SECONDS:g} seconds.")
     if status is None:
-        return Outcome(False, "The connection ended without a valid reply.")
+        return SendResult(False, "The connection ended without a valid reply.")
+    if 200 <= status < 300:
+        return SendResult(True, f"HTTP {status}")
     remark = ": redirects are not followed" if 300 <= status < 400 else ""
-    return Outcome(200 <= status < 300, f"HTTP {status}{remark}")
+    return SendResult(
+        False, f"HTTP {status}{remark}", is_gone=status == 410, retry_after=_seconds_in(retry_after)
+    )

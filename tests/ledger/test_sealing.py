@@ -13,8 +13,8 @@ from reviews.ledger.merkle import path_of, root_from, root_of
 from reviews.ledger.seal import own_public_key, seal_pending
 from reviews.ledger.statements import SignedCheckpoint
 from reviews.lifecycle.comment import add_comment
-from reviews.models import PendingSeal
-from reviews.models.checkpoints import Checkpoint, SealedCase
+from reviews.models import AdminAction, PendingSeal
+from reviews.models.checkpoints import Checkpoint, SealedAdminAction, SealedCase
 from tests.support.judge import UNSURE
 
 
@@ -136,3 +136,26 @@ def test_two_sealers_and_a_verifier_run_beside_live_traffic(
     seal_pending()
     assert problems() == []
     assert SealedCase.objects.count() == 25 and Checkpoint.objects.count() > 2
+
+
+@pytest.mark.parametrize(
+    ("statement", "fault"),
+    [
+        ("UPDATE reviews_adminaction SET actor = 'person:other'", "edited"),
+        ("DELETE FROM reviews_adminaction", "removed"),
+    ],
+)
+def test_a_change_to_the_admin_log_is_found(application, tamper, problems, statement, fault):
+    entry = AdminAction.objects.get(action="application.add")
+    seal_pending()
+    assert problems() == []
+    tamper(f"{statement} WHERE id = {entry.pk}", "DELETE FROM reviews_sealedadminaction")
+    seal_pending()  # sealing it again must not hide the change
+    assert problems() == [f"admin log entry {entry.pk}: it was {fault} after checkpoint 1 sealed it"]
+
+
+def test_an_entry_does_not_pass_for_sealed_because_the_index_says_so(application, problems):
+    seal_pending()
+    forged = AdminAction.objects.create(actor="person:other", action="key.create", subject="helpdesk")
+    SealedAdminAction.objects.create(entry=forged.pk, checkpoint=1)
+    assert problems() == [f"admin log entry {forged.pk}: checkpoint 1 should seal it, but does not"]

@@ -10,7 +10,8 @@ import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from reviews.webhooks.reminders import add_reminder, send_test_reminder
+from reviews.notices.sending import send_test_reminder
+from reviews.notices.subscriptions import add_reminder
 from stopfirst_site import delivery_settings
 from tests.support.fixtures import ACTOR
 from tests.support.programs import free_port

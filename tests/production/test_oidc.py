@@ -41,8 +41,10 @@ def site(provider, tmp_path_factory):
 def sign_in(site, provider):
     """Gives the browser, and the reply to its return from the provider."""
 
-    def sign_in(subject, groups, *, name=None, next_path="/metrics", flaw=None):
-        provider.claims = {"sub": subject, "preferred_username": name or subject, "groups": groups}
+    def sign_in(subject, groups, *, name=None, next_path="/metrics", flaw=None, **claims):
+        provider.claims = {"sub": subject, "preferred_username": name or subject, "groups": groups, **claims}
+        if groups is None:
+            del provider.claims["groups"]
         provider.flaw = flaw or {}
         browser = httpx.Client(base_url=site.url, trust_env=False, timeout=60)
         assert "Continue with Acme" in browser.get("/sign-in/").text
@@ -55,9 +57,9 @@ def sign_in(site, provider):
     return sign_in
 
 
-def people(site):
+def people(site, column="role"):
     with closing(sqlite3.connect(site.home / "stopfirst.sqlite3")) as database:
-        return dict(database.execute("SELECT username, role FROM reviews_person"))
+        return dict(database.execute(f"SELECT username, {column} FROM reviews_person"))
 
 
 def is_signed_in(browser):
@@ -116,3 +118,32 @@ def test_an_outage_at_the_provider_is_explained(provider, sign_in, monkeypatch):
     monkeypatch.setattr(provider, "is_down", True)
     _, reply = sign_in("di", ["hr"])
     assert reply.status_code == 503 and "provider" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("claims", "cause"),
+    [
+        ({"_claim_names": {"groups": "src1"}}, "more groups than the provider will list"),
+        ({"hasgroups": True}, "more groups than the provider will list"),
+        ({}, "did not send your groups"),
+    ],
+)
+def test_a_missing_claim_refuses_the_sign_in_and_revokes_nothing(site, sign_in, claims, cause):
+    browser, _ = sign_in("fay", ["hr"])
+    api = site.api(site.key("laptop", "--user", "fay"))
+    _, reply = sign_in("fay", None, **claims)
+    assert reply.status_code == 403 and cause in reply.text
+    assert is_signed_in(browser) and api.post("/queue/next").status_code == 204
+
+
+def test_only_a_verified_address_is_stored_and_it_is_refreshed(site, sign_in):
+    for email, verified, stored in [
+        ("first@example.com", False, ""),
+        ("first@example.com", None, ""),
+        ("first@example.com", True, "first@example.com"),
+        ("other@example.com", "false", "first@example.com"),
+        ("second@example.com", "true", "second@example.com"),
+        ("second@example.com", False, ""),
+    ]:
+        sign_in("gus", ["hr"], email=email, email_verified=verified)
+        assert people(site, "email")["gus"] == stored

@@ -120,3 +120,12 @@ def test_the_other_commands_start_without_django():
     subprocess.run(
         [sys.executable, "-c", f"import {modules}; assert 'django' not in sys.modules"], check=True
     )
+
+
+def test_a_person_joins_queues_and_is_warned_of_an_unknown_one(db, capsys):
+    flags = ["--queue", "general", "--queue", "peple", "--email", "ana@example.com"]
+    assert main(["user", "add", "ana", "--role", "operator", *flags]) == 0
+    assert "no queue named peple" in capsys.readouterr().err
+    assert Person.objects.get(email="ana@example.com").memberships.count() == 2
+    assert main(["user", "add", "bo", "--role", "operator", "--queue", " "]) == 2
+    assert not Person.objects.filter(username="bo").exists()

@@ -4,9 +4,11 @@ from datetime import timedelta
 from django.test import Client
 
 from reviews import clock
-from reviews.models import AdminAction, ApiKey, Case, Person
+from reviews.models import AdminAction, ApiKey, Application, Case, Person
+from reviews.web.admin.log import ACTIONS
 from tests.support.fixtures import PASSWORD, make_application, make_person, signed_in, use_policy
 from tests.support.judge import UNSURE
+from tests.support.server import ROOT
 
 
 def shown_key(response):
@@ -72,7 +74,7 @@ def test_a_key_is_shown_once_records_its_use_and_is_revoked(admin):
     pages.post(f"/admin/keys/{key.pk}/", {"action": "revoke"})
     assert call_with(secret) == 401
     assert logged() == ["application.add", "key.create", "key.limit", "key.revoke"]
-    assert "key.revoke" in pages.get("/admin/log/").content.decode()
+    assert "Revoked a key of" in pages.get("/admin/log/").content.decode()
 
 
 def test_a_limited_admin_cannot_widen_their_own_reach(api):
@@ -113,3 +115,91 @@ def test_people_change_their_own_password(operator):
     )
     operator.refresh_from_db()
     assert operator.check_password("another-long-phrase")
+
+
+def hidden(response, name):
+    return re.search(rf'name="{name}" value="([^"]*)"', response.text)[1]
+
+
+def test_reactivation_revives_no_session_or_key_and_no_old_form_does_it(admin, operator):
+    pages, path = signed_in(admin), f"/admin/people/{operator.pk}/"
+    theirs, key = signed_in(operator), shown_key(pages.post(path, {"action": "key"}))
+    form = {"action": "save", "role": "operator", "opened_as": hidden(pages.get(path), "opened_as")}
+    pages.post(path, form)
+    assert "Nothing was saved" in pages.post(path, form | {"is_active": "on"}, follow=True).text
+    assert not Person.objects.get(pk=operator.pk).is_active
+    pages.post(path, form | {"is_active": "on", "opened_as": hidden(pages.get(path), "opened_as")})
+    operator.refresh_from_db()
+    assert (theirs.get("/cases/").status_code, call_with(key)) == (302, 401)
+    assert signed_in(operator).get("/cases/").status_code == 200
+
+
+def test_a_keys_limit_is_not_saved_from_an_old_form(admin, api):
+    path = f"/admin/keys/{ApiKey.objects.get().pk}/"
+    for typed in ("60", ""):
+        signed_in(admin).post(path, {"requests_per_minute": typed, "opened_as": ""})
+    assert ApiKey.objects.get().requests_per_minute == 60
+
+
+def test_sending_the_key_form_again_makes_no_second_key(admin):
+    pages, path = signed_in(admin), "/admin/applications/"
+    form = {"name": "billing", "form_token": hidden(pages.get(path), "form_token")}
+    with clock.fixed_at(clock.now()):
+        first = pages.post(path, form)
+        assert shown_key(pages.post(path, form)) == shown_key(first)  # a double click
+    with clock.fixed_at(clock.now() + timedelta(minutes=1)):
+        reloaded = pages.post(path, form).text
+    assert "already created the key" in reloaded and shown_key(first) not in reloaded
+    assert ApiKey.objects.count() == 1
+    pages.post(path, {"name": "Billing", "form_token": hidden(first, "form_token")})
+    assert [key.application.name for key in ApiKey.objects.all()] == ["billing", "billing"]
+
+
+def test_an_application_is_renamed_or_removed_until_it_has_a_case(admin, submit, application):
+    submit(UNSURE)
+    pages, typo = signed_in(admin), make_application("biling")
+    pages.post("/admin/applications/", {"name": "biling"})
+    path = f"/admin/applications/{typo.pk}/"
+    assert "helpdesk already exists" in pages.post(path, {"name": "HelpDesk"}, follow=True).text
+    pages.post(path, {"name": "billing"})
+    assert ApiKey.objects.get().application.name == "billing"
+    pages.post(path, {"action": "remove"})
+    refused = pages.post(f"/admin/applications/{application.pk}/", {"action": "remove"}, follow=True)
+    assert "has cases" in refused.text
+    assert (Application.objects.get(), ApiKey.objects.count()) == (application, 0)
+
+
+def test_queues_are_joined_on_the_persons_page(admin, operator):
+    use_policy(
+        '[[queues]]\nname = "people"\nprivate = true\nwhen = [{ field = "intent_hint", contains = "hr" }]'
+    )
+    pages, path = signed_in(admin), f"/admin/people/{operator.pk}/"
+    assert "people (private)" in pages.get(path).text
+    form = {"action": "save", "role": "operator", "is_active": "on"}
+    assert pages.post(path, form | {"queues": ["typo"]}).status_code == 422
+    assert "<bdi>people</bdi>" in pages.post(path, form | {"queues": ["people"]}, follow=True).text
+
+
+def test_the_log_is_in_words_with_links_and_filters(admin, submit):
+    case, pages = submit(UNSURE, request_id="hr-7"), signed_in(admin)
+    pages.post("/admin/holds/", {"case": case.trace_id, "note": "By phone"})
+    closed = f'Closed case <a href="/cases/{case.trace_id}/"><bdi>hr-7</bdi></a>'
+    for query, is_listed in {
+        "": 1,
+        "topic=cases": 1,
+        "q=closed+HR-7": 1,
+        "who=person:admin": 1,
+        "topic=policy": 0,
+        "q=%00": 0,
+    }.items():
+        assert pages.get(f"/admin/log/?{query}").text.count(closed) == is_listed
+    assert 'Activated policy <a href="/policy/v' in pages.get("/admin/log/?topic=policy").text
+
+
+def test_every_action_in_the_code_has_words():
+    areas = "|".join({action.partition(".")[0] for action in ACTIONS})
+    logging = [
+        text for path in (ROOT / "reviews").rglob("*.py") if "log_admin_action(" in (text := path.read_text())
+    ]
+    named = re.findall(rf'action="(\w+\.\w+)"|"((?:{areas})\.[a-z_]+)"', "".join(logging))
+    assert {either or other for either, other in named} <= set(ACTIONS)

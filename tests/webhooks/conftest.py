@@ -26,7 +26,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/slow":
             self.server.released.wait(20)
         self.send_response(self.server.status)
-        self.send_header("Location", "/elsewhere")
+        for name, value in {"Location": "/elsewhere", **self.server.reply_headers}.items():
+            self.send_header(name, value)
         return self.end_headers()
 
     do_GET = do_POST
@@ -49,7 +50,7 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.calls, self.status, self.released = [], 204, threading.Event()
-        self.is_down = False
+        self.is_down, self.reply_headers = False, {}
         self.looked_up, self.connections = [], 0
 
     def url(self, path="/hook", host="receiver.test", scheme="http"):
@@ -110,3 +111,8 @@ def deliver():
 
     courier = Courier()
     return lambda seconds=30: courier.work(seconds)
+
+
+@pytest.fixture(autouse=True)
+def _every_recipient_in_one_run(monkeypatch):
+    monkeypatch.setattr("reviews.notices.sending._SLICE_SECONDS", 600)

@@ -6,8 +6,9 @@ import pytest
 from gate.errors import InvalidInput
 from reviews import clock
 from reviews.models import Person
-from reviews.models.webhooks import Reminder
-from reviews.webhooks.reminders import add_reminder, send_reminders
+from reviews.models.notices import Reminder
+from reviews.notices.sending import send_reminders
+from reviews.notices.subscriptions import add_reminder
 from tests.support.fixtures import ACTOR, make_application, make_person
 from tests.support.judge import ANSWERS, UNSURE
 from tests.support.samples import QUESTION

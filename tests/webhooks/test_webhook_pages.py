@@ -1,8 +1,11 @@
+import re
+
 from reviews.lifecycle.close import withdraw_case
 from reviews.models import AdminAction
-from reviews.models.webhooks import Delivery, Endpoint, Reminder
+from reviews.models.notices import Reminder
+from reviews.models.webhooks import Delivery, Endpoint
+from reviews.notices.subscriptions import add_reminder
 from reviews.webhooks.endpoints import send_test
-from reviews.webhooks.reminders import add_reminder
 from tests.support.fixtures import ACTOR, make_application, make_person, signed_in
 from tests.support.judge import UNSURE
 
@@ -77,3 +80,41 @@ def test_only_an_admin_of_the_application_reaches_its_endpoints(endpoint, receiv
                 "minutes_between": 1,
             }
             assert limited.post(path, form).status_code == 422
+
+
+def test_one_address_is_not_saved_twice_however_it_is_written(admin, endpoint, receiver):
+    client, form = signed_in(admin), {"application": endpoint.application_id}
+    for url in (receiver.url("/hook/"), receiver.url(host="RECEIVER.test")):
+        assert "already has an endpoint" in client.post("/admin/webhooks/", form | {"url": url}).text
+    second = client.post("/admin/webhooks/", form | {"url": receiver.url("/other")}).url
+    assert "already has an endpoint" in client.post(second, {"url": endpoint.url}).text
+    assert client.post(second, {"url": receiver.url("/other")}).status_code == 302
+
+
+def test_an_endpoint_is_green_only_while_it_works(admin, endpoint, receiver, deliver):
+    def shown():
+        return re.search(r'<span class="tag ?(\w*)">([^<]+)', client.get("/admin/webhooks/").text).groups()
+
+    client = signed_in(admin)
+    assert shown() == ("", "Not tried yet")
+    for status, expected in (
+        (500, ("error", "Failing")),
+        (204, ("success", "Working")),
+        (410, ("error", "Paused")),
+    ):
+        receiver.status = status
+        send_test(endpoint=endpoint, actor=ACTOR)
+        deliver()
+        assert shown() == expected
+
+
+def test_a_form_that_was_opened_earlier_neither_moves_nor_rotates(admin, endpoint, receiver):
+    client, path = signed_in(admin), f"/admin/webhooks/{endpoint.pk}/"
+    address, secret = re.findall(r'name="opened_as" value="(\w+)"', client.get(path).text)
+    for name in ("/first", "/second"):
+        client.post(path, {"url": receiver.url(name), "opened_as": address})
+        client.post(f"{path}act/", {"action": "rotate", "opened_as": secret})
+    assert Endpoint.objects.values_list("url", "old_secret").get() == (
+        receiver.url("/first"),
+        endpoint.secret,
+    )

@@ -3,12 +3,11 @@
 import argparse
 
 from gate.errors import InvalidInput
-from gate.fields import clean_text
 from reviews.access import COMMAND_LINE, case_of_application
+from reviews.accounts.keys import find_application
 from reviews.ledger.bundle import export_bundle
 from reviews.management.base import WorkspaceCommand
 from reviews.management.console import write_bytes
-from reviews.models import Application
 
 
 class Command(WorkspaceCommand):
@@ -21,7 +20,7 @@ class Command(WorkspaceCommand):
         )
 
     def run(self, args: argparse.Namespace) -> int:
-        application = Application.objects.filter(name=clean_text(args.app)).first()
+        application = find_application(args.app)
         if not application:
             raise InvalidInput("--app", f"there is no application named {args.app}")
         case = case_of_application(application, args.request_id)

@@ -7,12 +7,16 @@ from gate.fields import clean_text
 from reviews.access import COMMAND_LINE
 from reviews.accounts.keys import create_key, ensure_application
 from reviews.management.base import WorkspaceCommand
+from reviews.management.console import note
 from reviews.models import Application, Person
 
 
 def _holder(args: argparse.Namespace) -> Application | Person:
     if args.user is None:
-        return ensure_application(name=args.name, actor=COMMAND_LINE)
+        application = ensure_application(name=args.name, actor=COMMAND_LINE)
+        if application.name != args.name.strip():
+            note(f"The key is for {application.name}, which already exists. Letter case makes no difference.")
+        return application
     person = Person.objects.filter(username=clean_text(args.user), is_active=True).first()
     if not person:
         raise InvalidInput("--user", f"there is no active person named {args.user}")

@@ -1,5 +1,5 @@
-"""Check that no event, text, case, policy version or checkpoint was altered. It only reads, so it is safe
-beside live traffic. Exits 1, with a line for each problem, if anything was."""
+"""Check that no event, text, case, policy version, admin log entry or checkpoint was altered. It only reads,
+so it is safe beside live traffic. Exits 1, with a line for each problem, if anything was."""
 
 import argparse
 from dataclasses import asdict

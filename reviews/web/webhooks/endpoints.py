@@ -13,6 +13,7 @@ from reviews.models import Person
 from reviews.models.webhooks import Delivery, Endpoint
 from reviews.web.forms import errors_on, render_forms
 from reviews.web.pages import PageRequest, page
+from reviews.web.stale_forms import STALE, fingerprint, is_stale
 from reviews.webhooks import endpoints
 from reviews.webhooks.addresses import MAX_URL_CHARS
 
@@ -44,7 +45,19 @@ def _deliveries(request: PageRequest, shown: list[Endpoint]) -> dict[str, Any]:
         deliveries = deliveries.filter(case__application__in=owners, case__request_id=request_id)
     newest = deliveries.order_by("-pk")[: _PER_PAGE * _MOST_PAGES]
     listing = Paginator(newest, _PER_PAGE).get_page(request.GET.get("page"))
-    return {"listing": listing, "state": state, "request_id": request_id, "states": Delivery.State.choices}
+    # While a first try is on its way, the page asks for its result.
+    is_awaited = any(
+        each.state == Delivery.State.PENDING
+        and not (each.failing_since or each.endpoint.is_paused or each.endpoint.is_waiting)
+        for each in listing
+    )
+    return {
+        "listing": listing,
+        "is_awaited": is_awaited,
+        "state": state,
+        "request_id": request_id,
+        "states": Delivery.State.choices,
+    }
 
 
 @page(ADMINS, "GET", "POST")
@@ -68,6 +81,9 @@ def overview(request: PageRequest) -> HttpResponseBase:
 def detail(request: PageRequest, pk: int) -> HttpResponseBase:
     endpoint = endpoints.endpoint_for_person(request.user, pk)
     form = AddressForm(request.POST or None, initial={"url": endpoint.url})
+    if form.is_bound and is_stale(request, fingerprint(endpoint.url)):
+        messages.warning(request, STALE)
+        return redirect("endpoint", pk)
     if form.is_valid():
         with errors_on(form):
             endpoints.move_endpoint(
@@ -75,7 +91,13 @@ def detail(request: PageRequest, pk: int) -> HttpResponseBase:
             )
             messages.success(request, "The address is saved.")
             return redirect("endpoint", pk)
-    context = {"form": form, "endpoint": endpoint, **_deliveries(request, [endpoint])}
+    context = {
+        "form": form,
+        "endpoint": endpoint,
+        "address_shown": fingerprint(endpoint.url),
+        "secret_shown": fingerprint(endpoint.secret),
+        **_deliveries(request, [endpoint]),
+    }
     return render_forms(request, "webhooks/endpoint.html", context)
 
 
@@ -85,7 +107,11 @@ def act(request: PageRequest, pk: int) -> HttpResponseBase:
     match action := request.POST.get("action"):
         case "test":
             endpoints.send_test(endpoint=endpoint, actor=actor)
-            done = "A test message is queued."
+            done = (
+                "The test will be sent when you resume the endpoint."
+                if endpoint.is_paused
+                else "A test is on its way. Its result appears under Deliveries."
+            )
         case "pause" | "resume":
             endpoints.pause_endpoint(endpoint=endpoint, paused=action == "pause", actor=actor)
             done = (
@@ -93,6 +119,10 @@ def act(request: PageRequest, pk: int) -> HttpResponseBase:
                 if endpoint.is_paused
                 else "Sending resumes."
             )
+        case "rotate" if is_stale(request, fingerprint(endpoint.secret)):
+            # A second rotation would drop the secret that the receiver still has.
+            messages.warning(request, STALE)
+            return redirect("endpoint", pk)
         case "rotate":
             endpoints.rotate_secret(endpoint=endpoint, actor=actor)
             done = "There is a new secret. The old one also signs for a day."

@@ -1,4 +1,4 @@
-"""Holds that only a person can end, and the log of what admins did."""
+"""Held cases with no deadline, which only a person can end."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -6,10 +6,9 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from gate.errors import InvalidInput
-from reviews.access import ADMINS, case_for_person, require_whole_workspace
+from reviews.access import ADMINS, case_for_person
 from reviews.errors import Conflict
 from reviews.lifecycle.close import close_case
-from reviews.models import AdminAction
 from reviews.queue.listing import cases_of
 from reviews.states import State
 from reviews.web.pages import PageRequest, page
@@ -33,10 +32,3 @@ def manual_holds(request: PageRequest) -> HttpResponseBase:
     oldest_first = holds.select_related("application", "text").order_by("due_at", "id")
     listing = Paginator(oldest_first, _PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "admin/holds.html", {"listing": listing})
-
-
-@page(ADMINS)
-def admin_log(request: PageRequest) -> HttpResponseBase:
-    require_whole_workspace(request.user)
-    listing = Paginator(AdminAction.objects.order_by("-id"), _PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "admin/log.html", {"listing": listing})

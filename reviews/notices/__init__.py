@@ -1,0 +1,1 @@
+"""Batched messages to people about held cases: new ones, those near their deadline, and escalations."""
