@@ -17,9 +17,9 @@ from benchmarks.harness import Timings, add_workspace_options, measure, report, 
 from benchmarks.sample_cases import sample_request
 from benchmarks.seeding import seed
 from gate.request import parse_request
+from reviews.analytics.counts import ChartCounts
 from reviews.analytics.packing import load_block, pack_everything
 from reviews.analytics.selection import Selection, read_selection
-from reviews.analytics.counts import ChartCounts
 from reviews.lifecycle.submit import submit_request
 from reviews.management.console import note
 from reviews.models import Application, Case, Person

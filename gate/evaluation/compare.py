@@ -172,8 +172,12 @@ def measure(outputs: Sequence[Output]) -> Metrics:
         correct=correct,
         hallucinated=hallucinated,
         answer_rate=_share(len(answers), len(outputs)),
-        precision_at_answer=_share(correct, len(answers)) if any(a.correct is not None for a in answers) else None,
-        hallucination_rate=_share(hallucinated, len(answers)) if any(a.hallucination is not None for a in answers) else None,
+        precision_at_answer=_share(correct, len(answers))
+        if any(a.correct is not None for a in answers)
+        else None,
+        hallucination_rate=_share(hallucinated, len(answers))
+        if any(a.hallucination is not None for a in answers)
+        else None,
         wrong_but_answered=sum(answer.correct is False for answer in answers),
         stop_rate=_share(stops.total(), len(outputs)),
         stop_reasons=dict(sorted(stops.items(), key=lambda item: (-item[1], item[0]))),

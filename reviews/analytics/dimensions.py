@@ -83,6 +83,14 @@ _HOLD_RESULT = _first_match(
     (Q(judgment="STOP"), "stopped"),
     (Q(judgment="HOLD"), "closed"),
 )
+# Stopped for want of a passage that answers, or expired while waiting for one.
+UNANSWERED = Q(
+    reason_code__in=(
+        reasons.EVIDENCE_MISSING,
+        reasons.NO_ACCEPTABLE_EVIDENCE,
+        reasons.stop_code(reasons.INSUFFICIENT_EVIDENCE),
+    )
+) | Q(reason_code__in=(reasons.INSUFFICIENT_EVIDENCE, reasons.EVIDENCE_REQUESTED), state=State.HOLD_EXPIRED)
 # A hold that is waiting, or that ended unread, needed a person too.
 _EFFORT = _first_match(
     (Q(reviewed=True) | (Q(judgment="HOLD") & ~_OUTAGE), "person"),
@@ -130,6 +138,7 @@ DIMENSIONS = {
         _EFFORT,
         {"person": "Needed a person", "saved": "Saved by a precedent", "gate": "Settled by the gate"},
     ),
+    "unanswered": Dimension("No document answered", _first_match((UNANSWERED, "yes")), {"yes": "yes"}),
     "rating": Dimension("Asker’s rating", F("rating"), _words("good", "bad")),
     "answer": Dimension("Answer", F("answer_outcome"), _words("passed", "fallback", "failed")),
     "fail_reason": Dimension("Failure", F("fail_reason"), _words(*FAIL_CLASSES)),

@@ -20,8 +20,8 @@ from reviews.analytics.periods import RANGES, read_moment, read_zone, recent
 from reviews.models import Application, Case, CasePassage, Person
 from reviews.models.policies import Preview
 from reviews.models.precedents import PrecedentUse
-from reviews.states import State
 from reviews.search import search_cases
+from reviews.states import State
 
 # The filters on a passage's source, each with its label and what must hold of that passage.
 SOURCE_FILTERS = {
@@ -151,6 +151,11 @@ class Selection:
         )
         return "&".join(map(self._encode, pairs))
 
+    def query_with_range(self, changes: Narrowing | None = None) -> str:
+        """The same with the range stated, for a page that has another default."""
+        stated = {} if self.range == "custom" else {"range": self.range}
+        return self.query({**(changes or {}), **stated})
+
     @cached_property
     def _encode(self) -> Callable[[tuple[str, str]], str]:
         """A page has about a thousand links, made of few distinct parts."""
@@ -168,7 +173,9 @@ def _read_range(
     start = read_moment(params["from"][0], "from") if "from" in params else None
     end = read_moment(params["to"][0], "to", through_day=True) if "to" in params else None
     if start and end and end <= start:
-        raise InvalidInput("to", "must be later than From. For one whole day, end at the start of the next day")
+        raise InvalidInput(
+            "to", "must be later than From. For one whole day, end at the start of the next day"
+        )
     return name, start, end
 
 

@@ -134,9 +134,13 @@ FORMATS = {
         _judgments_csv,
         "text/csv; charset=utf-8",
     ),
-    "jsonl": Format("Every judgment, JSON lines", f"judgments.v{EXPORT_FORMAT}.jsonl", _judgment_rows, _JUDGED),
+    "jsonl": Format(
+        "Every judgment, JSON lines", f"judgments.v{EXPORT_FORMAT}.jsonl", _judgment_rows, _JUDGED
+    ),
     "trace": Format("Every event, JSON lines", f"trace.v{EXPORT_FORMAT}.jsonl", _trace_rows, None),
-    "ajt": Format("AI Judgment Trail", "ajt.v0.1.jsonl", _ajt_rows, (*_JUDGED, EventName.OBSERVATION, EventName.DECLINE)),
+    "ajt": Format(
+        "AI Judgment Trail", "ajt.v0.1.jsonl", _ajt_rows, (*_JUDGED, EventName.OBSERVATION, EventName.DECLINE)
+    ),
 }
 
 

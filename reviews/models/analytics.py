@@ -1,10 +1,11 @@
-"""A compact copy of what the charts count. It holds no users' words, and can be rebuilt from the cases."""
+"""A compact copy of what the charts count, which holds no users' words, and the Gaps page's own rows."""
 
 import uuid
 
 from django.db import models
 
-from reviews.models.cases import Case
+from reviews.models.accounts import Application, Person
+from reviews.models.cases import Case, CaseText
 
 
 class ChangedCase(models.Model):
@@ -29,4 +30,27 @@ class PackedBlock(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["traffic", "format_version", "number"], name="block_once")
+        ]
+
+
+class QuestionEmbedding(models.Model):
+    """A cache for the Gaps page. Erasure deletes the case's text, and this row with it."""
+
+    text = models.OneToOneField(CaseText, models.CASCADE, primary_key=True, related_name="+")
+    question_key = models.CharField(max_length=32, db_index=True)
+    vector = models.BinaryField()  # little-endian 32-bit floats
+
+
+class OutOfScope(models.Model):
+    """A question that the documents are not meant to answer. It is erased with the case it was marked on."""
+
+    text = models.ForeignKey(CaseText, models.CASCADE, related_name="+")
+    application = models.ForeignKey(Application, models.CASCADE, related_name="+", db_index=False)
+    question_key = models.CharField(max_length=32)
+    marked_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    marked_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["application", "question_key"], name="out_of_scope_once")
         ]

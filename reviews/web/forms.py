@@ -21,7 +21,9 @@ def errors_on(form: forms.Form) -> Iterator[None]:
         if field := form.fields.get(error.field):
             label = str(field.label or "This").removesuffix(" (optional)")
             is_sentence = error.problem[:1].isupper()
-            form.add_error(error.field, error.problem if is_sentence else f"{label} {error.problem.rstrip('.')}.")
+            form.add_error(
+                error.field, error.problem if is_sentence else f"{label} {error.problem.rstrip('.')}."
+            )
         else:
             form.add_error(None, str(error))
 

@@ -35,6 +35,8 @@ NAVIGATION = (
     Link("Review", "Import a file", "imports", REVIEWERS),
     Link("Study", "Analytics", "analytics", ANALYSTS),
     Link("Study", "Cases", "cases", EVERYONE),
+    Link("Study", "Gaps", "gaps", EVERYONE),
+    Link("Study", "Sources", "sources", EVERYONE),
     Link("Study", "Error rates", "error-rates", ANALYSTS),
     Link("Study", "Compare", "compare", ANALYSTS),
     Link("Control", "Policy", "policy", ADMINS, whole_workspace=True),

@@ -45,7 +45,9 @@ def csv_download(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 
 def sign_in_first(request: PageRequest) -> HttpResponseBase:
-    back = request.htmx.current_url_abs_path or (request.get_full_path() if request.method == "GET" else reverse("home"))
+    back = request.htmx.current_url_abs_path or (
+        request.get_full_path() if request.method == "GET" else reverse("home")
+    )
     return go_to(request, f"{reverse('sign-in')}?{urlencode({'next': back})}")
 
 

@@ -57,7 +57,9 @@ def _beside_its_field(error: InvalidInput, passages: list[dict[str, str]]) -> In
     if not (named := re.match(r"evidence\[(\d+)\](\.source)?", error.field)):
         return InvalidInput("role", error.problem) if error.field.startswith("requester") else error
     number = [n for n, passage in enumerate(passages, 1) if passage["text"].strip()][int(named[1])]
-    passages[number - 1]["problem"] = f"{'Source of passage' if named[2] else 'Passage'} {number} {error.problem}."
+    passages[number - 1]["problem"] = (
+        f"{'Source of passage' if named[2] else 'Passage'} {number} {error.problem}."
+    )
     return InvalidInput("", f"Nothing was sent. Correct passage {number} below.")
 
 

@@ -12,6 +12,7 @@ _AREAS = (
     "queue.urls",
     "cases.urls",
     "analytics.urls",
+    "documents.urls",
     "quality.urls",
     "policy.urls",
     "admin.urls",

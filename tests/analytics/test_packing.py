@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviews.analytics import packing
+from reviews.analytics.counts import ChartCounts
 from reviews.analytics.frames import Column, PackedFrame, pack_frame
 from reviews.analytics.packing import pack_everything, pack_for
 from reviews.analytics.periods import Period, midnight
 from reviews.analytics.selection import read_selection
-from reviews.analytics.counts import ChartCounts
 from reviews.analytics.traffic import CASES
 from reviews.lifecycle.close import decline_case
 from reviews.models import Case

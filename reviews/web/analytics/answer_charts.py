@@ -29,7 +29,7 @@ def answer_failures(counted: ChartCounts, fail_class: str) -> Chart:
         counted,
         fail_class.replace("_", "-"),
         title,
-        f"Of {count_of(total_with(counted, 'answer'), 'answer')}: the {counts.total():,} that failed in this way.",
+        f"Of {count_of(total_with(counted, 'answer'), 'answer')}: {counts.total():,} of this kind.",
         "Failure",
         [replace(item, code=item.key) for item in choices_of("fail_reason") if item.key in counts],
         [Item(None, "Answers", {"answer": "failed"}, colour)],

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
+from reviews.analytics.counts import ChartCounts
 from reviews.analytics.dimensions import DIMENSIONS
 from reviews.analytics.selection import Narrowing
-from reviews.analytics.counts import ChartCounts
 
 Figure = dict[str, Any]
 COLOURS = {name: f"var(--{name.lower()}-fill)" for name in ("ALLOW", "HOLD", "STOP", "OUTAGE", "other")}

@@ -61,24 +61,28 @@ def _unknown_filters(request: PageRequest) -> dict[str, list[str]]:
     return {name: get_close_matches(name[:100], FILTER_NAMES, 1, 0.4) for name in unknown}
 
 
-def selection_of(request: PageRequest, default_range: str = "all") -> Selection:
+def _given(request: PageRequest, cases_only: bool) -> dict[str, list[str]]:
+    return {name: values for name, values in request.GET.lists() if not (cases_only and name == "traffic")}
+
+
+def selection_of(request: PageRequest, default_range: str = "all", *, cases_only: bool = False) -> Selection:
     """For a download or a fragment. It has no place for a warning, so an unknown filter is refused."""
     for name in _unknown_filters(request):
         raise InvalidInput(name, "is not a filter")
-    selection = read_selection(dict(request.GET.lists()), request.user, default_range=default_range)
+    selection = read_selection(_given(request, cases_only), request.user, default_range=default_range)
     timezone.activate(selection.value("tz"))
     return selection
 
 
 def filtered(
-    title: str, default_range: str, *, menus: Collection[str] = _MENUS, with_search: bool = False
+    title: str, default_range: str, *, menus: Collection[str] = _MENUS, with_search: bool = False, cases_only: bool = False
 ) -> Callable[[View], View]:
     """Give a view its `selection` and `bar`. A bad filter shows the bar alone, with the message beside it."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def with_selection(request: PageRequest, **kwargs: Any) -> HttpResponseBase:
-            given, problems = dict(request.GET.lists()), {}
+            given, problems = _given(request, cases_only), {}
             while True:
                 try:
                     selection = read_selection(given, request.user, default_range=default_range)
@@ -105,7 +109,10 @@ def _menu(selection: Selection, name: str) -> Menu:
     if name == "application":
         options = {application: application for application in selection.applications.values()}
     elif name == "reason_code":
-        labels = {code: wording.judgment_and_reason(code) for code in (*reasons.REASONS, *active_version().policy.reasons)}
+        labels = {
+            code: wording.judgment_and_reason(code)
+            for code in (*reasons.REASONS, *active_version().policy.reasons)
+        }
         options = dict(sorted(labels.items(), key=lambda option: option[1]))
     elif name == "queue":
         options = {queue: queue for queue in queue_names() if queue not in selection.hidden_queues}
@@ -137,14 +144,16 @@ def _filter_bar(selection: Selection, menus: Collection[str], *, with_search: bo
         "ranges": RANGES,
         "from": write_moment(selection.start) if selection.start else "",
         "to": write_moment(selection.end) if selection.end else "",
-        "menus": [m for m in (_menu(selection, name) for name in in_menus) if m.name != "queue" or m.chosen or len(m.options) > 1],
+        "menus": [
+            m
+            for m in (_menu(selection, name) for name in in_menus)
+            if m.name != "queue" or m.chosen or len(m.options) > 1
+        ],
         "chips": [_chip(selection, name) for name in conditions if name not in shown],
         "with_search": with_search,
         "is_filtered": bool(conditions),
         "query_unfiltered": selection.query(dict.fromkeys(conditions)),
-        "query": selection.query()
-        if selection.range == "custom"
-        else selection.query({"range": selection.range}),
+        "query": selection.query_with_range(),
         "query_of_cases": selection.query({"traffic": None}),
         "query_of_previews": selection.query({"traffic": "previews", **dict.fromkeys(OF_CASES_ONLY)}),
         "zone": selection.value("tz"),

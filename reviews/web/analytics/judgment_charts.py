@@ -8,8 +8,8 @@ from django.utils import timezone
 from gate.policy import reasons
 from gate.text.phrases import count_of
 from reviews import wording
-from reviews.analytics.dimensions import OUTAGE_CODES
 from reviews.analytics.counts import ChartCounts
+from reviews.analytics.dimensions import OUTAGE_CODES
 from reviews.web.analytics import figures
 from reviews.web.analytics.chart import (
     COLOURS,

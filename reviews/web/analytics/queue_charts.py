@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from gate.text.phrases import count_of
-from reviews.states import State
+from reviews.analytics.counts import ChartCounts
 from reviews.analytics.dimensions import TIME_SPANS
 from reviews.analytics.periods import write_moment
-from reviews.analytics.counts import ChartCounts
+from reviews.states import State
 from reviews.web.analytics import figures
 from reviews.web.analytics.chart import (
     COLOURS,

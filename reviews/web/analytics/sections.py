@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gate.text.phrases import count_of
-from reviews.states import State
 from reviews.analytics.counts import ChartCounts
 from reviews.policies.previews import expected_load
+from reviews.states import State
 from reviews.web.analytics import answer_charts, judgment_charts, precedent_charts, queue_charts
 from reviews.web.analytics.chart import COLOURS, Chart, choices_of
 from reviews.web.analytics.queue_charts import ANY_TIME, total_with
@@ -138,7 +138,10 @@ def _answers(counted: ChartCounts) -> Section:
             percent(counted.mean_share(name)),
             f"of {count_of(total_with(counted, name), 'checked answer')}",
         )
-        for name, label in (("support", "Claims supported, on average"), ("utilization", "Passages cited, on average"))
+        for name, label in (
+            ("support", "Claims supported, on average"),
+            ("utilization", "Passages cited, on average"),
+        )
     ]
     return Section("answers", "Answers", [failures, shares], stats)
 

@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from reviews.access import ANALYSTS, visible_cases
-from reviews.analytics.selection import Selection
 from reviews.analytics.counts import ChartCounts
+from reviews.analytics.selection import Selection
 from reviews.errors import NotFound
 from reviews.web.analytics.filter_bar import filtered, selection_of
 from reviews.web.analytics.sections import sections

@@ -36,13 +36,17 @@ def _decided(record: Record, verb: str) -> str:
     if record.case.by_precedent:
         used = record.named(EventName.PRECEDENT_APPLIED)
         authors = dict.fromkeys(actor_name(name) for e in used for name in e.data["staff"].get("made_by", ()))
-        return f"{verb} by the gate, on a precedent" + (f" from {join_names(list(authors))}" if authors else "")
+        return f"{verb} by the gate, on a precedent" + (
+            f" from {join_names(list(authors))}" if authors else ""
+        )
     return f"{verb} by the gate"
 
 
 def _ended_by_hand(record: Record) -> Headline:
     last = record.named(EventName.DECLINE, EventName.MANUAL_CLOSE, EventName.WITHDRAW)[-1]
-    verb = {EventName.DECLINE: "Declined", EventName.WITHDRAW: "Withdrawn"}.get(EventName(last.name), "Closed")
+    verb = {EventName.DECLINE: "Declined", EventName.WITHDRAW: "Withdrawn"}.get(
+        EventName(last.name), "Closed"
+    )
     return Headline(
         f"{verb} by {actor_name(last.actor)}",
         last.name == EventName.DECLINE,
@@ -67,6 +71,8 @@ def headline(record: Record) -> Headline:
     if case.state == State.HELD:
         return Headline(f"Waiting: {wording.case_status(case).lower()}")
     if case.state == State.STOPPED:
-        return Headline("Stopped: its answer failed the check" if case.consumed_at else _decided(record, "Stopped"))
+        return Headline(
+            "Stopped: its answer failed the check" if case.consumed_at else _decided(record, "Stopped")
+        )
     use = f"used by {case.application.name}" if case.consumed_at else "not yet used"
     return Headline(f"{_decided(record, 'Allowed')}, and {use}")

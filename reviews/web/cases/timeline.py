@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from typing import Any
 
-from gate.decision.readings import Signals, Span
-from gate.decision.rules.requirements import requirements
-from gate.policy import Policy, reasons
 from gate.decision.events import EventName
+from gate.decision.readings import Signals, Span
+from gate.decision.proof import ProofLine, proof_lines
+from gate.policy import Policy, reasons
 from reviews import wording
-from reviews.web.cases.event_summaries import event_summary
 from reviews.ledger.record import Entry
+from reviews.web.cases.event_summaries import event_summary
 
 _TITLES: dict[str, str] = {
     EventName.RUN_START: "Request received",
@@ -53,15 +53,6 @@ _LAID_OUT |= {EventName.EXPIRE, EventName.RUN_END}
 _HOLDS_A_CODE = ("route_reason", "action", "why", "rating")
 
 Passage = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class ProofLine:
-    number: int
-    name: str
-    required: str
-    found: str
-    status: str  # passed, decided or not_reached
 
 
 @dataclass
@@ -128,15 +119,6 @@ def in_words(value: Any) -> str:
     return ", ".join(map(in_words, value)) if isinstance(value, list) else str(value)
 
 
-def _proof(judgment: Entry, policy: Policy) -> list[ProofLine]:
-    decided, found = judgment.data["rule"], dict(enumerate(judgment.words.get("proof", ()), 1))
-    lines = []
-    for number, (name, required) in enumerate(requirements(policy), 1):
-        status = "passed" if number < decided else "decided" if number == decided else "not_reached"
-        lines.append(ProofLine(number, name, required, found.get(number, ""), status))
-    return lines
-
-
 def _verdict(entry: Entry) -> str:
     verdict, reason = (wording.in_plain_words(entry.data[key]) for key in ("verdict", "reason"))
     return f"{verdict} ({reason.lower()})"
@@ -199,7 +181,7 @@ def timeline(entries: Sequence[Entry], policy: Policy) -> list[Step]:
             step.passages = [passages.get(name, {"evidence_id": name})]
             changes += [change] if change else []
         elif entry.name == EventName.FINAL_DECISION:
-            step.proof = _proof(entry, policy) if "rule" in entry.data else []
+            step.proof = proof_lines(entry.data, entry.words, policy)
             step.changes = _judgment_changes(judgment, entry) + changes if judgment else []
             judgment, changes = entry, []
     return steps

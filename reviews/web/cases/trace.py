@@ -11,14 +11,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from gate.decision.events import EventName
-from reviews.web.cases.headline import headline
-from reviews.access import ADMINS, EVERYONE, case_for_person
 from gate.errors import InvalidInput
-from reviews.models import Case
+from reviews.access import ADMINS, EVERYONE, case_for_person
 from reviews.errors import NotFound
 from reviews.ledger.record import load_record
 from reviews.ledger.views import entries_for_person, trace_event
 from reviews.lifecycle.close import close_case
+from reviews.models import Case
+from reviews.web.cases.headline import headline
 from reviews.web.cases.timeline import timeline
 from reviews.web.pages import PageRequest, go_to, page
 

@@ -5,10 +5,10 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
+from gate.errors import InvalidInput
 from reviews.access import ADMINS, actor_of, case_for_person
 from reviews.ledger.bundle import export_bundle
 from reviews.lifecycle.erase import erase_case, lift_legal_hold, place_legal_hold
-from gate.errors import InvalidInput
 from reviews.web.cases.trace import refuse_note
 from reviews.web.pages import PageRequest, page
 

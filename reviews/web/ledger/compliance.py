@@ -4,9 +4,8 @@ from django.core.paginator import Paginator
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from gate.decision.events import EventName
-from reviews.ledger.record import load_records
 
+from gate.decision.events import EventName
 from reviews.access import ADMINS, actor_of, require_whole_workspace
 from reviews.compliance.checks import restore_triggers, run_checks
 from reviews.compliance.retention import (
@@ -23,6 +22,7 @@ from reviews.compliance.verifications import (
     start_verification,
 )
 from reviews.errors import NotFound
+from reviews.ledger.record import load_records
 from reviews.ledger.seal import newest_checkpoint, signed_form
 from reviews.models import Case
 from reviews.web.forms import render_forms
@@ -96,7 +96,9 @@ def retention(request: PageRequest) -> HttpResponseBase:
             return redirect("retention")
     held = Case.objects.filter(legal_hold=True).select_related("application").order_by("-pk")
     listing = Paginator(held, 50).get_page(request.GET.get("page"))
-    holds = [(record.case, record.entries[-1]) for record in load_records(list(listing), [EventName.LEGAL_HOLD])]
+    holds = [
+        (record.case, record.entries[-1]) for record in load_records(list(listing), [EventName.LEGAL_HOLD])
+    ]
     context = {"form": form, "to_confirm": to_confirm, "listing": listing, "holds": holds}
     return render_forms(request, "ledger/retention.html", context)
 
