@@ -1,8 +1,6 @@
 """The events that record a request and a judgment."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
 
 from gate.decision import events
 from gate.decision.admission import without_forbidden_text
@@ -11,13 +9,6 @@ from gate.decision.facts import record_facts, signals_to_dict
 from gate.decision.reuse import is_kept_by
 from gate.fields import format_time
 from gate.request import Request
-
-
-@dataclass(frozen=True, slots=True)
-class TraceEvent:
-    name: str
-    data: dict[str, Any] = field(default_factory=dict)
-    words: dict[str, Any] = field(default_factory=dict)
 
 
 def opening_events(request: Request, decision: Decision, queue: str = "") -> list[events.Payload]:

@@ -58,7 +58,11 @@ def candidates(records: Sequence[Record]) -> list[Candidate]:
 
 def _kept(passage: Mapping[str, Any]) -> dict[str, Any]:
     name = f"added-{secrets.token_hex(3)}"
-    return {"evidence": [{**passage, "evidence_id": name}], "verdicts": {name: "ACCEPT"}, "keep_evidence": True}
+    return {
+        "evidence": [{**passage, "evidence_id": name}],
+        "verdicts": {name: "ACCEPT"},
+        "keep_evidence": True,
+    }
 
 
 def accept_passage(*, records: Sequence[Record], candidate: Candidate, person: Person) -> Closing:
@@ -104,4 +108,6 @@ def restore_to_scope(*, cases: Sequence[Case], person: Person) -> None:
     require_role(person, REVIEWERS)
     with write_transaction():
         for case in cases:
-            OutOfScope.objects.filter(application=case.application_id, question_key=case.question_key).delete()
+            OutOfScope.objects.filter(
+                application=case.application_id, question_key=case.question_key
+            ).delete()

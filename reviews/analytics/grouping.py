@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gate.text.terms import content_terms
 
 # benchmarks/gaps.py shows what this threshold joins and keeps apart.
-MIN_COSINE = 0.6
+MIN_COSINE = 0.5
 # Adding one word to three keeps the question. Replacing one, as "annual" with "parental", does not.
 _MIN_OVERLAP = 0.75
 _BATCH = 256

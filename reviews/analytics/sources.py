@@ -63,7 +63,9 @@ def _count_by(passages: QuerySet[CasePassage], *fields: str) -> list[tuple[Any, 
 
 def _conflicts(passages: QuerySet[CasePassage]) -> dict[tuple[int, str], Counter[str]]:
     sides = defaultdict(set)
-    rows = passages.exclude(conflict_side=None).values_list("case__application", "case", "source", "conflict_side")
+    rows = passages.exclude(conflict_side=None).values_list(
+        "case__application", "case", "source", "conflict_side"
+    )
     for application_id, case_id, source, side in rows.iterator():
         sides[application_id, case_id].add((source, side))
     against = defaultdict[tuple[int, str], Counter[str]](Counter)

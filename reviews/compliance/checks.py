@@ -7,9 +7,8 @@ from typing import Literal
 from django.conf import settings
 from django.db import connection
 
-from gate.errors import InvalidInput, JudgeError
+from gate.errors import InvalidInput
 from gate.fields import format_time
-from gate.judges import load_judge, warm_up
 from gate.request import ROUTE_REASONS
 from reviews import clock, schema
 from reviews.compliance.retention import cases_past_retention, retention_days
@@ -22,6 +21,7 @@ from reviews.lifecycle.expire import last_sweep, overdue_cases, sweep_is_late
 from reviews.models import Case, Workspace
 from reviews.models.notices import Reminder
 from reviews.models.webhooks import Delivery
+from reviews.policies.judges import loading_failure
 from reviews.policies.versions import active_version
 
 Status = Literal["pass", "fail", "warning", "waiting"]
@@ -91,12 +91,14 @@ def _judge() -> CheckResult:
     found = []
     for version in filter(None, (active_version(), workspace and workspace.canary)):
         try:
-            warm_up(load_judge(version.policy.judge, version.policy.thresholds))
-        except (InvalidInput, JudgeError) as error:
+            failure = loading_failure(version.policy)
+        except InvalidInput as error:
+            failure = str(error)
+        if failure:
             mend = (
                 "Cases are held until it loads. Correct the cause, or activate a policy with another judge."
             )
-            return "fail", f"The judge of policy {version.label} can't be loaded: {error}", mend
+            return "fail", f"The judge of policy {version.label} can't be loaded: {failure}", mend
         found.append(f"Policy {version.label} uses {version.policy.judge.kind}.")
     return "pass", " ".join(found)
 

@@ -38,7 +38,6 @@ class Fate:
     held_for: timedelta | None = None
     review: str = ""
     question: str = ""
-    rejected: str = ""
     conflicting: tuple = ()
     fail_reason: str = ""
     support: str = ""
@@ -63,7 +62,7 @@ def _stop(reason, **more):
 
 
 def _allow(**more):
-    return Fate("ALLOW", "ALLOW.SUFFICIENT_EVIDENCE", "Downstream action", **more)
+    return Fate("ALLOW", "ALLOW.SUFFICIENT_EVIDENCE", "Used", **more)
 
 
 def _held(first_reason, hold, minutes, fate):
@@ -102,7 +101,9 @@ def _withdraw(case, person):
 
 _UNSURE, _MORE, _DOWN = "REVIEW.LOW_CONFIDENCE", "HOLD.INSUFFICIENT_EVIDENCE", "HOLD.JUDGE_UNAVAILABLE"
 _ALLOWED = {"first": "ALLOW", "first_reason": "ALLOW.SUFFICIENT_EVIDENCE"}
-_DECLINED = Fate("STOP", "STOP.REVIEWER_DECLINED", "Manual close", review="Judge not reversed")
+_DECLINED = Fate(
+    "STOP", "STOP.REVIEWER_DECLINED", "Declined, closed or withdrawn", review="Judge not reversed"
+)
 _PARKING = [_passage(OFF_TOPIC, "parking.md")]
 _RIVALS = [_passage("It is $25. [answers 25]", "old.pdf"), _passage("It is $40. [answers 40]", "new.pdf")]
 # The request's fields, what is done with its case, and its fate.
@@ -115,7 +116,7 @@ SCRIPTS = (
         (
             {"evidence": _PARKING, "user_query": wording},
             None,
-            _stop("NO_ACCEPTABLE_EVIDENCE", question=WIFI, rejected="parking.md"),
+            _stop("NO_ACCEPTABLE_EVIDENCE", question=WIFI),
         )
         for wording in (WIFI, WIFI, "What is the office guest wifi password?")
     ),
@@ -130,7 +131,7 @@ SCRIPTS = (
     (
         {"evidence": [POINTS]},
         _withdraw,
-        _held(_MORE, "Closed by hand", 5, Fate("HOLD", _MORE, "Manual close")),
+        _held(_MORE, "Closed or withdrawn", 5, Fate("HOLD", _MORE, "Declined, closed or withdrawn")),
     ),
     ({"evidence": [UNSURE]}, _decline, _held(_UNSURE, "Declined", 4.99, _DECLINED)),
     (
@@ -150,9 +151,7 @@ SCRIPTS = (
             _UNSURE,
             "Stopped",
             45,
-            _stop(
-                "NO_ACCEPTABLE_EVIDENCE", review="Judge not reversed", question=QUESTION, rejected="faq.md"
-            ),
+            _stop("NO_ACCEPTABLE_EVIDENCE", review="Judge not reversed", question=QUESTION),
         ),
     ),
     (
@@ -186,7 +185,7 @@ def _settled(fate, case):
     if fate.hold != "open":
         return fate
     if case.created_at + HOLD_TIMEOUT <= NOW:
-        return replace(fate, hold="Expired", ending="Timeout", held_for=HOLD_TIMEOUT)
+        return replace(fate, hold="Expired", ending="Expired", held_for=HOLD_TIMEOUT)
     return replace(fate, hold="Still waiting", ending="Still open")
 
 

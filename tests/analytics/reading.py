@@ -10,7 +10,7 @@ from django.http import QueryDict
 from reviews.analytics.selection import read_selection
 from tests.support.fixtures import signed_in
 
-_ROW = re.compile(r'<tr><th scope="row"><bdi>(.*?)</bdi></th>(.*?)</tr>', re.S)
+_ROW = re.compile(r'<tr><th scope="row"(?: title="(.*?)")?><bdi>(.*?)</bdi></th>(.*?)</tr>', re.S)
 _CELL = re.compile(r'<td class="number">(?:<a href="([^"]+)">)?([\d,]+)')
 
 
@@ -23,11 +23,17 @@ def viewer(person, zone="UTC"):
 class ShownChart:
     def __init__(self, markup):
         self.markup = markup
-        columns = re.findall(r'<th scope="col" class="number"><bdi>(.*?)</bdi>', markup)
+        columns = [
+            code or label
+            for code, label in re.findall(
+                r'<th scope="col" class="number"(?: title="(.*?)")?><bdi>(.*?)</bdi>', markup
+            )
+        ]
+        rows = [(code or label, cells) for code, label, cells in _ROW.findall(markup)]
         is_grid = len(columns) > 1 or "figure-heatmap" in markup
-        self.rows = [html.unescape(row) for row, _ in _ROW.findall(markup)]
+        self.rows = [html.unescape(row) for row, _ in rows]
         self.cells, self.links = Counter(), {}
-        for row, cells in _ROW.findall(markup):
+        for row, cells in rows:
             for column, (link, count) in zip(columns, _CELL.findall(cells), strict=True):
                 if link:
                     key = (html.unescape(row), html.unescape(column)) if is_grid else html.unescape(row)
@@ -72,3 +78,13 @@ def listed(client, link):
         older = re.search(r'href="([^"]+)" rel="next"', page)
         link = older and f"/cases/{html.unescape(older[1])}"
     return found
+
+
+def trace_of(case, person):
+    response = signed_in(person).get(f"/cases/{case.trace_id}/")
+    assert response.status_code == 200
+    return response.text
+
+
+def text_of(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())

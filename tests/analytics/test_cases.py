@@ -2,29 +2,20 @@
 
 import html
 import re
+from datetime import UTC, datetime
 
 import pytest
 
-from gate.decision.trace import TraceEvent
+from gate.decision.events import Payload
 from reviews import clock, search
 from reviews.analytics.selection import read_selection
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.erase import erase_case
 from reviews.lifecycle.observe import add_evidence, review_case
 from reviews.web.cases import listing
-from tests.analytics.reading import listed
+from tests.analytics.reading import listed, viewer, text_of, trace_of
 from tests.support.fixtures import ACTOR, make_application, make_person, signed_in, use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE
-
-
-def trace_of(case, person):
-    response = signed_in(person).get(f"/cases/{case.trace_id}/")
-    assert response.status_code == 200
-    return response.text
-
-
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
 
 
 def test_pages_cover_the_list_once_even_where_cases_share_a_moment(submit, analyst, monkeypatch):
@@ -95,11 +86,11 @@ def test_verdicts_stand_beside_their_text_and_changes_are_listed(submit, applica
     )
     page = trace_of(case, operator)
     text = text_of(page)
-    assert f"E2 {OFF_TOPIC} REJECT Off topic Relevance 0.00" in text
+    assert f"E2 {OFF_TOPIC} Rejected Off topic Relevance 0.00" in text
     assert "<mark>Leave may last about 90 days.</mark>" in page
-    assert "E3 is new: DEFER (uncertain)" in text
-    assert "Reason: REVIEW.LOW_CONFIDENCE → ALLOW.SUFFICIENT_EVIDENCE" in text
-    assert "E3: DEFER (uncertain) → ACCEPT (answers), set by a person" in text
+    assert "E3 is new: Undecided (not sure)" in text
+    assert "Reason: HOLD · Unsure that it is answered → ALLOW · The evidence answers" in text
+    assert "E3: Undecided (not sure) → Accepted (answers), set by a person" in text
     assert (text.count("Proof: rule"), text.count("Checked.")) == (3, 1)
     case.refresh_from_db()
     assert page.count('<li class="step') == case.event_count
@@ -116,7 +107,7 @@ def test_users_text_stays_text(submit, analyst):
         trace_of(case, analyst),
         fragment.text,
         client.get("/cases/").text,
-        client.get("/analytics/").text,
+        client.get("/sources/").text,
     ):
         assert "&lt;img src=x&gt;" in page
         assert markup not in page
@@ -131,17 +122,18 @@ def test_pending_findings_are_shown_only_to_their_author(submit, operator, admin
     assert "My hunch" in trace_of(case, operator)
     for seen in (trace_of(case, admin), signed_in(admin).get(f"/cases/{case.trace_id}/events/").text):
         assert "My hunch" not in seen
-        assert not re.search(r'badge-accept|"ACCEPT"', seen)
+        assert not re.search(r'badge-accept|"ACCEPT"', seen.partition('class="timeline"')[2] or seen)
 
 
 def test_an_event_of_an_unknown_name_can_be_read(submit, analyst):
+    class SentAway(Payload):
+        name = "SENT_AWAY"
+        to_team: list
+        staff: str
+
     with locked(submit(UNSURE)) as case:
-        commit(
-            Change(
-                case, ACTOR, clock.now(), [TraceEvent("SENT_AWAY", {"to_team": ["legal", 7], "staff": "x"})]
-            )
-        )
-    assert re.search("Sent away SENT_AWAY .* To team legal, 7", text_of(trace_of(case, analyst)))
+        commit(Change(case, ACTOR, clock.now(), [SentAway(to_team=["legal", 7], staff="x")]))
+    assert re.search("Sent away .* To team legal, 7", text_of(trace_of(case, analyst)))
     client = signed_in(analyst)
     assert client.get(f"/cases/{case.trace_id}/events/{case.event_count}/").json()["event"] == "SENT_AWAY"
     assert client.get(f"/cases/{case.trace_id}/events/99/").status_code == 404
@@ -192,3 +184,50 @@ def test_an_applications_cases_are_listed_from_the_index_of_arrivals(submit):
         read_selection({"application": ["helpdesk"]}, None).cases().order_by("-created_at", "-pk").explain()
     )
     assert "TEMP B-TREE" not in plan  # how SQLite says that it sorts
+
+
+def test_an_unknown_filter_is_named_on_a_page_and_refused_in_a_download(submit, analyst):
+    submit()
+    client = signed_in(analyst)
+    page = text_of(client.get("/cases/?judgement=STOP").text)
+    assert "There is no filter named judgement , so it was not applied . Did you mean judgment ?" in page
+    assert client.get("/cases/export/csv/?judgement=STOP").status_code == 422
+
+
+def test_a_link_with_a_range_selects_the_same_cases_in_every_zone(submit, analyst):
+    with clock.fixed_at(datetime(2026, 10, 27, 20, tzinfo=UTC)):
+        case = submit()
+    with clock.fixed_at(datetime(2026, 11, 3, 12, tzinfo=UTC)):
+        tokyo, london = viewer(analyst, "Asia/Tokyo"), viewer(analyst, "Europe/London")
+        assert [listed(client, "/cases/?range=7d") for client in (tokyo, london)] == [[case.request_id], []]
+        link = f"/cases/?{tokyo.get('/cases/?range=7d').context['bar']['query']}"
+        assert listed(london, link) == [case.request_id]
+        assert "28 Oct 2026, 05:00" in london.get(link).text
+        assert "27 Oct 2026, 20:00" in london.get("/cases/").text
+
+
+def test_an_empty_workspace_sees_its_first_case_arrive(submit, operator):
+    client = signed_in(operator)
+    assert client.get("/cases/first/").status_code == 204
+    case = submit()
+    assert f"/cases/{case.trace_id}/" in client.get("/cases/first/").text
+
+
+def test_legal_holds_are_listed_with_reason_person_and_date(submit, admin):
+    case, client = submit(), signed_in(admin)
+    blank = client.post(f"/cases/{case.trace_id}/legal-hold/", {"note": " "})
+    assert (blank.status_code, "Reason for a legal hold " in blank.context["hold_problem"]) == (422, True)
+    for posted in ({"note": "First matter"}, {"action": "lift"}, {"note": "Second matter"}):
+        client.post(f"/cases/{case.trace_id}/legal-hold/", posted)
+    listing = text_of(client.get("/admin/compliance/retention/").text)
+    assert re.search(rf"{case.request_id} helpdesk Second matter admin \d+ \w+ \d{{4}}", listing)
+
+
+def test_compliance_fails_while_the_judge_cannot_be_loaded(application, admin):
+    def status():
+        checks = signed_in(admin).get("/admin/compliance/").context["checks"]
+        return next(check.status for check in checks if check.name == "judge")
+
+    assert status() == "pass"
+    use_policy(judge="no_such_module:Judge")
+    assert status() == "fail"

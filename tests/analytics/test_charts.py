@@ -11,8 +11,8 @@ import pytest
 from gate.request import parse_request
 from reviews import clock
 from reviews.analytics.packing import pack_everything
-from reviews.lifecycle.erase import erase_case
-from reviews.policies.previews import record_preview
+from reviews.lifecycle.preview import record_preview
+from reviews.wording import ROUTE_REASONS
 from tests.analytics.history import NOW, WIFI, make_history
 from tests.analytics.reading import charts, listed, selected, viewer
 from tests.support.fixtures import make_application, make_person, use_policy
@@ -63,15 +63,21 @@ def expected_cells(fates, zone):
                 ("judgments", (day, fate.judgment)),
                 ("reasons", fate.reason),
                 ("reasons-change", (fate.reason, "This period")),
-                ("reasons-by-route", (fate.reason, words(case.route_reason))),
+                ("reasons-by-route", (fate.reason, ROUTE_REASONS[case.route_reason])),
                 ("reasons-by-application", (fate.reason, case.application.name)),
-                ("endings", (f"{words(case.route_reason)} → {fate.first}", fate.ending)),
+                ("endings", (f"{ROUTE_REASONS[case.route_reason]} → {fate.first}", fate.ending)),
                 ("holds", fate.hold and (day, fate.hold)),
                 ("time-to-resolve", resolved and span_of(fate.held_for)),
                 ("reversals", fate.review and (day, fate.review)),
-                ("questions", fate.question),
-                ("rejected-sources", fate.rejected),
-                *(("conflict-sources", source) for source in fate.conflicting),
+                (
+                    "effort",
+                    (
+                        day,
+                        "Needed a person"
+                        if fate.review or fate.judgment == "HOLD"
+                        else "Settled by the gate",
+                    ),
+                ),
                 ("infra-fail" if fate.fail_reason == "TIMEOUT" else "parse-fail", fate.fail_reason),
                 ("support", fate.support),
                 ("utilization", fate.utilization),
@@ -91,7 +97,7 @@ def sizes(cells):
 @pytest.mark.parametrize("zone", ZONES)
 def test_every_cell_counts_and_links_exactly_its_cases(history, analyst, zone):
     shown, expected = charts(viewer(analyst, zone), "range=7d"), expected_cells(history, ZoneInfo(zone))
-    assert shown.keys() == {*expected, "reasons-over-time"}
+    assert shown.keys() == {*expected, "reasons-over-time", "precedents"}
     for key, cells in expected.items():
         assert shown[key].cells == sizes(cells), key
         assert {cell: selected(link, analyst) for cell, link in shown[key].links.items()} == cells, key
@@ -117,6 +123,10 @@ def test_figures_and_files_agree_with_tables_before_and_after_packing(history, a
         if key == "endings":
             assert {link: len(selected(link, analyst)) for link in marks} == marks
             assert sum(marks.values()) == 2 * chart.cells.total()
+        elif key == "effort":
+            days = Counter(day for day, _ in chart.cells.elements())
+            needed = {cell: n for cell, n in chart.cells.items() if cell[1] == "Needed a person"}
+            assert marks == {chart.links[cell]: n / days[cell[0]] for cell, n in needed.items()}
         else:
             assert marks == {chart.links[cell]: count for cell, count in chart.cells.items()}, key
     pack_everything()
@@ -124,7 +134,7 @@ def test_figures_and_files_agree_with_tables_before_and_after_packing(history, a
         k: c.cells for k, c in shown.items()
     }
 
-    for key in ("questions", "reasons-by-route", "judgments"):
+    for key in ("reasons-by-route", "judgments"):
         content = client.get(f"/analytics/{key}.csv?range=7d").content.decode("utf-8-sig")
         _, *rows = csv.reader(io.StringIO(content))
         assert [int(n) for row in rows for n in row[1:] if n != "0"] == list(shown[key].cells.values())
@@ -182,8 +192,8 @@ def test_counting_by_first_judgment_and_the_headline_figures(history, analyst):
     assert stats["Judge reversed"].value == f"{reviews['Judge reversed'] / reviews.total():.1%}"
     assert stats["Waiting now"].value == str(holds["Still waiting"])
     assert stats["Median time to resolve"].value == "45 min"
-    assert stats["Mean claim support"].value == "80%"
-    assert stats["Mean utilisation"].value == "60%"
+    assert stats["Claims supported, on average"].value == "80%"
+    assert stats["Passages cited, on average"].value == "60%"
 
 
 def test_a_limited_analyst_counts_and_sees_only_their_applications(history):
@@ -197,30 +207,6 @@ def test_a_limited_analyst_counts_and_sees_only_their_applications(history):
     assert "helpdesk" not in client.get("/analytics/").text + client.get("/cases/").text
     assert charts(client, "application=helpdesk") == {}
     assert charts(viewer(make_person("nobody", "analyst", []))) == {}
-
-
-def test_erased_words_leave_the_charts_at_once(submit, admin):
-    case = submit({"text": OFF_TOPIC, "source": "secret.pdf"}, user_query="Where is the secret lab?")
-    pack_everything()
-    assert viewer(admin).get("/analytics/").text.count("secret") > 2
-    erase_case(case=case, person=admin)
-    for _ in range(2):
-        assert "secret" not in viewer(admin).get("/analytics/").text
-        assert charts(viewer(admin))["reasons"].cells == {"STOP.NO_ACCEPTABLE_EVIDENCE": 1}
-        pack_everything()
-
-
-def test_questions_that_differ_in_their_subject_stay_apart(submit, analyst):
-    annual, parental = (f"How many days of {kind} leave do employees get?" for kind in ("annual", "parental"))
-    for question in (annual, annual, parental, "退货期限是多少天？"):
-        submit(evidence=[], user_query=question)
-    submit(evidence=[], user_query="And for the other kind?", standalone_query=parental.upper())
-    cells = charts(viewer(analyst))["questions"].cells
-    assert {q.lower(): n for q, n in cells.items()} == {
-        annual.lower(): 2,
-        parental.lower(): 2,
-        "退货期限是多少天？": 1,
-    }
 
 
 def test_an_outage_behind_a_full_queue_is_still_an_outage(submit, analyst):
@@ -266,6 +252,9 @@ def test_previews_are_counted_apart_with_their_review_load(submit, application, 
         ("from=2026-11-02&to=2026-11-01T10:00", "to"),
         ("to=2026-11-01T10:00:30", "to"),
         ("judgment=MAYBE", "judgment"),
+        ("from=2026-11-02T00:00&to=2026-11-02T00:00", "to"),
+        ("tz=Mars/Olympus", "tz"),
+        ("precedent=x", "precedent"),
         ("held_at=soon", "held_at"),
         ("traffic=previews&state=HELD", "state"),
     ],
@@ -274,7 +263,8 @@ def test_a_bad_filter_is_refused_by_name(analyst, query, named):
     for path in ("/analytics/", "/cases/"):
         response = viewer(analyst).get(f"{path}?{query}")
         assert response.status_code == 422
-        assert named in response.context["message"]
+        assert list(response.context["bar"]["problems"]) == [named]
+        assert f'id="problem-{named}"' in response.text
 
 
 def test_odd_but_valid_filters_give_a_page(submit, analyst):
@@ -294,5 +284,9 @@ def test_an_empty_workspace_says_what_to_do(analyst):
     for query in ("", "range=all", "traffic=previews"):
         for path in ("/analytics/", "/cases/"):
             page = viewer(analyst).get(f"{path}?{query}").text
-            assert "POST /api/v1/" in page
+            assert (
+                "/api/v1/previews" in page
+                if "previews" in query
+                else "http://testserver/api/v1/requests" in page
+            )
             assert "plotly" not in page

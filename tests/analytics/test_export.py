@@ -4,6 +4,7 @@ import json
 import uuid
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from reviews import clock
 from reviews.ledger import export
@@ -87,7 +88,7 @@ def test_the_current_filter_applies(submit, analyst, operator):
     ]
     assert download(analyst, "csv", "to=2020-01-01") == f"\ufeff{FIELDS}\r\n"
     assert (
-        "/cases/export/ajt/?judgment=STOP&amp;range=30d"
+        "/cases/export/ajt/?judgment=STOP&amp;tz=UTC&amp;range=30d"
         in signed_in(analyst).get("/analytics/?judgment=STOP").text
     )
     assert signed_in(analyst).get("/cases/export/xml/").status_code == 404
@@ -141,3 +142,35 @@ def test_the_command_writes_what_its_filters_select(site):
     assert json.loads(line)["user_query"] == "退货期限？"
     refused = site.run("export", "--format", "csv", "--app", "nobody", expect=2)
     assert (refused.stdout, "no application named nobody" in refused.stderr) == ("", True)
+
+
+def test_a_list_can_be_exported_with_one_row_for_each_case(submit, operator, analyst):
+    submit()
+    review_case(case=submit(UNSURE), person=operator, data={"cycle": 1, "verdicts": {"E1": "ACCEPT"}})
+    for query, judgments in (("", ["ALLOW", "HOLD", "ALLOW"]), ("&rows=latest", ["ALLOW", "ALLOW"])):
+        assert [row["judgment"] for row in rows_of(analyst, "jsonl", f"judgment=ALLOW{query}")] == judgments
+
+
+def compared(person, traditional, judgment):
+    sides = {"traditional": traditional, "judgment": judgment}
+    files = {side: SimpleUploadedFile(f"{side}.txt", text.encode()) for side, text in sides.items()}
+    return signed_in(person).post("/compare/", files)
+
+
+@pytest.mark.parametrize("name", ["csv", "jsonl"])
+def test_compare_reads_an_export_and_its_own_report_and_invents_no_grades(submit, operator, analyst, name):
+    review_case(
+        case=submit(UNSURE, user_query="=A?"),
+        person=operator,
+        data={"cycle": 1, "verdicts": {"E1": "ACCEPT"}},
+    )
+    submit(evidence=[], user_query="B?")
+    page = compared(analyst, "query,answered,correct\n=A?,1,1\nB?,1,0\n", download(analyst, name))
+    comparison = page.context["comparison"]
+    gated = comparison.judgment
+    assert (gated.total, gated.answered, gated.stop_reasons) == (2, 1, {"STOP.EVIDENCE_MISSING": 1})
+    assert (gated.precision_at_answer, gated.hallucination_rate) == (None, None)
+    assert "With the gate: 1 answer, not graded. Without it: 1 wrong answer and 1 correct." in page.text
+    report = b"".join(comparison.report()).decode()
+    again = compared(analyst, report, report).context["comparison"]
+    assert (again.traditional, again.judgment) == (comparison.traditional, gated)

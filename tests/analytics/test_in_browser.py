@@ -37,7 +37,6 @@ def test_from_a_bar_to_its_cases_to_a_trace(open_page, submit, analyst):
     for _ in range(2):
         submit(OFF_TOPIC, user_query="Is <b>this</b> & that allowed?")
     page = open_page(analyst, "/analytics/", timezone_id="Asia/Kolkata")
-    expect(page.locator("#chart-questions svg .textpoint")).to_contain_text("Is <b>this</b> & that allowed?")
     expect(page.locator("[data-chart]:not([data-drawn])")).to_have_count(0)
     assert accessibility_violations(page) == []
 
@@ -57,8 +56,8 @@ def test_flows_and_cells_link_and_the_filter_lives_in_the_url(open_page, submit,
     submit(route_reason="boundary_risk")
     submit(evidence=[])
     page = open_page(analyst, "/analytics/")
-    page.get_by_label("Route reason", exact=True).select_option("boundary_risk")
-    expect(page).to_have_url(re.compile(r"/analytics/\?range=30d&route_reason=boundary_risk$"))
+    page.get_by_label("Sent because", exact=True).select_option("boundary_risk")
+    expect(page).to_have_url(re.compile(r"/analytics/\?range=30d&tz=UTC&route_reason=boundary_risk$"))
     for chart, mark, in_url in (
         ("endings", ".sankey-link", "first_judgment=ALLOW&terminal_reason=open"),
         ("endings", ".node-rect", "terminal_reason=open"),
@@ -78,14 +77,17 @@ def test_filtering_keeps_an_hour_that_the_clocks_repeat(open_page, analyst):
     assert hour in unquote(page.url)
 
 
-def test_a_printed_trace_opens_every_proof_and_the_policy(open_page, submit, operator, admin):
+def test_a_printed_trace_opens_every_proof_and_leaves_out_the_policy(open_page, submit, operator, admin):
     case = submit(UNSURE)
     review_case(case=case, person=operator, data={"cycle": 1, "verdicts": {"E1": "ACCEPT"}})
     page = open_page(admin, f"/cases/{case.trace_id}/", viewport={"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     expect(page.locator(".proof:visible")).to_have_count(1)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    expect(page.locator(".proof:visible, #policy pre:visible")).to_have_count(3)
+    page.emulate_media(media="print")
+    expect(page.locator(".proof:visible")).to_have_count(2)
+    expect(page.locator("#policy")).to_be_hidden()
+    page.emulate_media(media="screen")
     page.get_by_label("Note").fill("No longer wanted.")
     page.get_by_role("button", name="Close the case").click()
     expect(page.locator(".timeline")).to_contain_text("No longer wanted.")

@@ -75,7 +75,12 @@ def selection_of(request: PageRequest, default_range: str = "all", *, cases_only
 
 
 def filtered(
-    title: str, default_range: str, *, menus: Collection[str] = _MENUS, with_search: bool = False, cases_only: bool = False
+    title: str,
+    default_range: str,
+    *,
+    menus: Collection[str] = _MENUS,
+    with_search: bool = False,
+    cases_only: bool = False,
 ) -> Callable[[View], View]:
     """Give a view its `selection` and `bar`. A bad filter shows the bar alone, with the message beside it."""
 

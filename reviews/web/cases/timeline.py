@@ -6,8 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 from gate.decision.events import EventName
-from gate.decision.readings import Signals, Span
 from gate.decision.proof import ProofLine, proof_lines
+from gate.decision.readings import Signals, Span
 from gate.policy import Policy, reasons
 from reviews import wording
 from reviews.ledger.record import Entry

@@ -76,7 +76,14 @@ def export(request: PageRequest) -> HttpResponse:
     selection = selection_of(request, _DEFAULT_RANGE, cases_only=True)
     groups = find_gaps(selection, out_of_scope=_shows_out_of_scope(request)).groups
     rows = (
-        [rank, gap.times_asked, selection.applications[q.application_id], q.text, q.times_asked, format_time(q.last_asked)]
+        [
+            rank,
+            gap.times_asked,
+            selection.applications[q.application_id],
+            q.text,
+            q.times_asked,
+            format_time(q.last_asked),
+        ]
         for rank, gap in enumerate(groups, 1)
         for q in gap.questions
     )
@@ -86,7 +93,9 @@ def export(request: PageRequest) -> HttpResponse:
 
 def _report(request: PageRequest, closing: closing_gaps.Closing) -> None:
     if closing.covered:
-        messages.success(request, f"From now on, this passage covers {count_of(closing.covered, 'question')}.")
+        messages.success(
+            request, f"From now on, this passage covers {count_of(closing.covered, 'question')}."
+        )
     if closing.recorded_only:
         is_off = active_version().policy.precedents.reuse == "off"
         why = "the policy has precedents switched off" if is_off else "a second reviewer must accept it too"
@@ -111,7 +120,9 @@ def _close(request: PageRequest, found: Gap, form: PassageForm) -> None:
         closing_gaps.restore_to_scope(cases=cases, person=person)
         messages.success(request, f"Put {count_of(len(cases), 'question')} back among the gaps.")
     elif chosen := next((c for c in _candidates(found) if c.key == request.POST.get("accept")), None):
-        _report(request, closing_gaps.accept_passage(records=load_records(cases), candidate=chosen, person=person))
+        _report(
+            request, closing_gaps.accept_passage(records=load_records(cases), candidate=chosen, person=person)
+        )
     else:
         raise InvalidInput("", "That passage is no longer among this gap's. Choose again.")
 
@@ -122,7 +133,9 @@ def _candidates(found: Gap) -> list[closing_gaps.Candidate]:
 
 @page(EVERYONE, "GET", "POST")
 @filtered("Gaps", _DEFAULT_RANGE, menus=_MENUS, with_search=True, cases_only=True)
-def gap(request: PageRequest, selection: Selection, bar: dict[str, Any], trace_id: uuid.UUID) -> HttpResponseBase:
+def gap(
+    request: PageRequest, selection: Selection, bar: dict[str, Any], trace_id: uuid.UUID
+) -> HttpResponseBase:
     """The gap that this case's question is in."""
     case, out_of_scope = case_for_person(request.user, trace_id), _shows_out_of_scope(request)
     asked, back = (case.application_id, case.question_key), f"{reverse('gaps')}?{request.GET.urlencode()}"
@@ -142,15 +155,21 @@ def gap(request: PageRequest, selection: Selection, bar: dict[str, Any], trace_i
         except InvalidInput as error:
             problem = f"Nothing was saved. {error}"
     shown = found.questions[:_WORDINGS_SHOWN] if found else []
-    marks = OutOfScope.objects.filter(application=case.application_id, question_key__in=[q.key for q in shown])
+    marks = OutOfScope.objects.filter(
+        application=case.application_id, question_key__in=[q.key for q in shown]
+    )
     marked = {mark.question_key: mark for mark in marks.select_related("marked_by")}
     narrowed = {"application": case.application.name, "unanswered": "yes"}
     context = {
         "gap": found,
         "case": case,
         "back": back,
-        "wordings": [(q, selection.query_with_range({**narrowed, "question": q.key}), marked.get(q.key)) for q in shown],
-        "ticked": request.POST.getlist("question") if request.method == "POST" else [q.key for q in shown[:1]],
+        "wordings": [
+            (q, selection.query_with_range({**narrowed, "question": q.key}), marked.get(q.key)) for q in shown
+        ],
+        "ticked": request.POST.getlist("question")
+        if request.method == "POST"
+        else [q.key for q in shown[:1]],
         "candidates": _candidates(found) if found and not out_of_scope else [],
         "out_of_scope": out_of_scope,
         "reuse_is_off": active_version().policy.precedents.reuse == "off",

@@ -45,11 +45,21 @@ def _row(selection: Selection, source: Source) -> dict[str, Any]:
         return f"{reverse(page_name)}?{selection.query_with_range({'application': application, **narrowing})}"
 
     cells = [
-        (heading, getattr(source.cases, name), link("cases", **{by: source.name}, **({"rating": "bad"} if name == "bad_ratings" else {})))
+        (
+            heading,
+            getattr(source.cases, name),
+            link("cases", **{by: source.name}, **({"rating": "bad"} if name == "bad_ratings" else {})),
+        )
         for name, (heading, by) in _COLUMNS.items()
     ]
     others = [(other, n, link("source", name=other)) for other, n in source.conflicts_with]
-    return {"source": source, "application": application, "link": link("source", name=source.name), "cells": cells, "others": others}
+    return {
+        "source": source,
+        "application": application,
+        "link": link("source", name=source.name),
+        "cells": cells,
+        "others": others,
+    }
 
 
 @page(EVERYONE)
@@ -61,7 +71,9 @@ def sources(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> 
     context = {
         "bar": bar | {"with_name": True},
         "listing": listing,
-        "rows": [_row(selection, s) | {"withdrawn": (s.application_id, s.name) in withdrawn} for s in listing],
+        "rows": [
+            _row(selection, s) | {"withdrawn": (s.application_id, s.name) in withdrawn} for s in listing
+        ],
         "columns": {name: heading for name, (heading, _) in _COLUMNS.items()},
     }
     return render(request, "documents/sources.html", context)
@@ -80,7 +92,9 @@ def export(request: PageRequest) -> HttpResponse:
         ]
         for source in _listed(request, selection)
     )
-    return csv_download("sources.v1", ("application", "source", *_COLUMNS, "precedents", "conflicts_with"), rows)
+    return csv_download(
+        "sources.v1", ("application", "source", *_COLUMNS, "precedents", "conflicts_with"), rows
+    )
 
 
 @page(EVERYONE)

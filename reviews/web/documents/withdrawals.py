@@ -32,7 +32,9 @@ _EXPORTED_TOGETHER = 500
 
 class WithdrawalForm(forms.Form):
     note = forms.CharField(
-        label="Reason", max_length=MAX_NOTE_CHARS, widget=forms.Textarea({"rows": 2, "dir": "auto", "autofocus": True})
+        label="Reason",
+        max_length=MAX_NOTE_CHARS,
+        widget=forms.Textarea({"rows": 2, "dir": "auto", "autofocus": True}),
     )
 
 
@@ -93,7 +95,9 @@ def _askers(cases: Sequence[Case]) -> Iterator[tuple[Case, str, str, str]]:
 @page(ADMINS)
 def withdrawal(request: PageRequest, pk: int) -> HttpResponse:
     found = withdrawal_for_person(request.user, pk)
-    listing = Paginator(answered_cases(found, request.user).reverse(), _A_PAGE).get_page(request.GET.get("page"))
+    listing = Paginator(answered_cases(found, request.user).reverse(), _A_PAGE).get_page(
+        request.GET.get("page")
+    )
     context = {"withdrawal": found, "listing": listing, "answered": list(_askers(list(listing)))}
     return render(request, "documents/withdrawal.html", context)
 
