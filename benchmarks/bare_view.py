@@ -33,10 +33,7 @@ def _rows_of(case_id: int) -> dict[Any, list[dict[str, Any]]]:
         rows = model.objects.filter(**where).values()
         return [{name: value for name, value in row.items() if name not in ("id", "case_id")} for row in rows]
 
-    tables = [
-        apps.get_model("reviews", name)
-        for name in ("Event", "EventText", "CaseText", "CasePassage", "SourceFinding")
-    ]
+    tables = [apps.get_model("reviews", name) for name in ("Event", "EventText", "CaseText", "CasePassage")]
     rows = {Case: read(Case, pk=case_id)} | {model: read(model, case=case_id) for model in tables}
     return rows | {apps.get_model("reviews", name): [row] for name, row in _DRAINED.items()}
 

@@ -22,7 +22,7 @@ from reviews.db import schema, write_transaction
 from reviews.ledger.chain import canonical_json, digest_words, hash_event
 from reviews.ledger.record import load_record
 from reviews.management.console import note
-from reviews.models import Case, CasePassage, CaseText, Event, EventText, PendingSeal, SourceFinding
+from reviews.models import Case, CasePassage, CaseText, Event, EventText, PendingSeal
 from reviews.states import State
 
 _SAMPLES = 400
@@ -88,9 +88,7 @@ def _copy_rows(plan: Sequence[_Copy]) -> None:
             "case_id",
             user_query=f"s.user_query || {team}",
             search_text=f"'case-' || p.id || ' ' || lower(s.user_query || {team}) || ' '",
-            question_key=key,
         )
-        _copy_table(SourceFinding, "case_id")
         _copy_table(CasePassage, "case_id")
         cursor.execute("DROP TABLE seed_plan")
         if connection.vendor == "postgresql":

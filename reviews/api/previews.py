@@ -7,7 +7,7 @@ from gate.fields import format_time
 from gate.request import parse_request
 from reviews.api import schemas
 from reviews.api.calls import calling_application, json_body
-from reviews.policies.previews import record_preview
+from reviews.lifecycle.preview import record_preview
 
 router = Router(tags=["previews"])
 

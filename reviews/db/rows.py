@@ -72,14 +72,17 @@ def _stored_values(row: models.Model, fields: Sequence[Any], database: Any) -> l
 
 
 def insert_rows(rows: Iterable[models.Model]) -> None:
-    """Like `bulk_create`, for rows of one model whose new ids nobody needs."""
+    """Like `bulk_create`, for rows of one model. Only a single row is given its new id."""
     if not (rows := list(rows)):
         return
     database, (fields, target, sql) = connections[DEFAULT_DB_ALIAS], _insertion(type(rows[0]))
     values = [_stored_values(row, fields, database) for row in rows]
     with database.cursor() as cursor:
         if len(values) == 1:
-            cursor.execute(sql, values[0])
+            is_sqlite, row = database.vendor == "sqlite", rows[0]
+            cursor.execute(sql if is_sqlite else f'{sql} RETURNING "{row._meta.pk.column}"', values[0])
+            if row._meta.auto_field:
+                row.pk = cursor.lastrowid if is_sqlite else cursor.fetchone()[0]
         elif database.vendor == "sqlite":
             # Not executemany, which gives up the GIL at every row while this thread holds the write lock.
             step, another = _SQLITE_VARIABLES // len(fields), "," + sql.rpartition("VALUES")[2]

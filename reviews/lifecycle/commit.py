@@ -123,7 +123,7 @@ def commit(*changes: Change) -> list[Entry]:
             stored.append((case, old_count))
             changed |= fields.keys()
         else:
-            case.save(force_insert=True)
+            insert_rows([case])
         if "left_hold_at" in fields:
             messages.append(_webhook_message(change))
     if stored and update_rows(stored, changed, guard="event_count") != len(stored):

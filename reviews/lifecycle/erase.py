@@ -17,7 +17,7 @@ from reviews.ledger.admin_log import log_admin_action
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.erase_copies import erase_from_uploads, erase_from_webhooks
 from reviews.lifecycle.guards import read_note
-from reviews.models import Case, CasePassage, CaseText, EventText, Heartbeat, Person, SourceFinding
+from reviews.models import Case, CasePassage, CaseText, EventText, Heartbeat, Person
 from reviews.models.policies import Preview
 from reviews.policies.previews import erase_previews
 from reviews.precedents.ending import erase_precedents
@@ -33,7 +33,7 @@ def erase_locked(cases: Sequence[Case], *, actor: str, why: str) -> None:
     fields = {"erased_at": now, "intent_hint": "", "question_key": ""}
     commit(*(Change(case, actor, now, [events.Erase(why=why)], fields) for case in cases))
     erase_precedents(cases)
-    for table in (EventText, CaseText, CasePassage, SourceFinding):
+    for table in (EventText, CaseText, CasePassage):
         table.objects.filter(case__in=cases).delete()
     erase_from_webhooks(cases)
     for application_id in {case.application_id for case in cases}:

@@ -16,7 +16,7 @@ from gate.policy import reasons
 from reviews import states
 from reviews.db.rows import insert_rows
 from reviews.judging import Judged
-from reviews.models import Case, CasePassage, SourceFinding
+from reviews.models import Case, CasePassage
 from reviews.precedents.store import record_uses
 from reviews.quality.sampling import draw_spot_check
 from reviews.states import State, TerminalReason
@@ -119,21 +119,11 @@ def _passage_rows(case: Case, judged: Judged) -> Iterator[CasePassage]:
             )
 
 
-def _source_findings(case: Case, decision: Decision) -> list[SourceFinding]:
-    conflict = decision.weighing.suspected_conflict() if decision.weighing else ()
-    found = {(item.passage.source, "rejected") for item in decision.evidence if item.verdict == "REJECT"}
-    found |= {(item.passage.source, "conflict") for side in conflict for item in side}
-    named = {(source[:300], finding) for source, finding in found if source}
-    return [SourceFinding(case=case, source=s, finding=f) for s, f in sorted(named)]
-
-
 def index_judgments(judgments: Sequence[tuple[Case, Judged]]) -> None:
     """Call it after `commit`, in the same transaction. It may raise `PrecedentEnded`."""
     if judged_again := [case for case, _ in judgments if case.cycle > 1]:
         CasePassage.objects.filter(case__in=judged_again).delete()
-        SourceFinding.objects.filter(case__in=judged_again).delete()
     insert_rows(row for case, judged in judgments for row in _passage_rows(case, judged))
-    insert_rows(row for case, judged in judgments for row in _source_findings(case, judged.decision))
     if used := [(case, judged.decision) for case, judged in judgments if judged.decision.precedents]:
         record_uses(used)
     for case, judged in judgments:

@@ -1,7 +1,6 @@
 """A new request: judge it outside any transaction, then commit once."""
 
 from dataclasses import replace
-from hashlib import sha256
 
 from django.db import IntegrityError
 
@@ -11,7 +10,6 @@ from gate.decision.trace import judgment_events, opening_events
 from gate.errors import JudgeBusy
 from gate.policy import Policy
 from gate.request import Request
-from gate.text.terms import content_terms
 from reviews.access import actor_of
 from reviews.db import write_transaction
 from reviews.db.rows import find_row, insert_rows
@@ -62,12 +60,10 @@ def _within_capacity(judged: Judged, policy: Policy) -> Judged:
 
 
 def _case_text(case: Case, request: Request) -> CaseText:
-    terms = " ".join(sorted(set(content_terms(request.question)))) or fold(request.question)
     return CaseText(
         case=case,
         user_query=request.user_query,
         search_text=fold(f"{request.request_id} {request.user_query} {request.standalone_query or ''}"),
-        question_key=sha256(terms.encode()).hexdigest()[:16],
         request_digest=request_digest(case, request),
     )
 

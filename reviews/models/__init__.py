@@ -14,7 +14,7 @@ from reviews.models import (
     webhooks,
 )
 from reviews.models.accounts import AdminAction, ApiKey, Application, Person, Role
-from reviews.models.cases import Case, CasePassage, CaseText, SourceFinding
+from reviews.models.cases import Case, CasePassage, CaseText
 from reviews.models.ledger import Event, EventText, Outbox, PendingSeal
 from reviews.models.workspace import Heartbeat, PolicyVersion, Workspace
 
@@ -33,7 +33,6 @@ __all__ = [
     "Person",
     "PolicyVersion",
     "Role",
-    "SourceFinding",
     "Workspace",
     "analytics",
     "checkpoints",

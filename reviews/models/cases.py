@@ -155,7 +155,6 @@ class CaseText(models.Model):
     case = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="text")
     user_query = models.TextField()
     search_text = models.TextField()
-    question_key = models.CharField(max_length=16)  # equal for questions with the same content words
     request_digest = models.CharField(max_length=64)  # tells a retry from another request with the same id
 
 
@@ -172,11 +171,3 @@ class CasePassage(models.Model):
     judge_reversed = models.BooleanField(default=False)  # by a reviewer of this case
     # Passages of one case with different numbers disagree. Null outside a conflict.
     conflict_side = models.PositiveSmallIntegerField(null=True)
-
-
-class SourceFinding(models.Model):
-    """A named source that a case's latest judgment rejected or found in conflict. Erasure deletes it."""
-
-    case = models.ForeignKey(Case, models.CASCADE, related_name="source_findings")
-    source = models.CharField(max_length=300)
-    finding = models.CharField(max_length=8)  # "rejected" or "conflict"

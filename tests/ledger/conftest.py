@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from reviews import schema
+from reviews.db import schema
 
 
 @pytest.fixture(autouse=True)

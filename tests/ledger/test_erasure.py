@@ -22,9 +22,9 @@ from reviews.lifecycle.comment import add_comment
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.erase import erase_case, forget_if_erased_since, lift_legal_hold, place_legal_hold
 from reviews.lifecycle.observe import review_case
+from reviews.lifecycle.preview import record_preview
 from reviews.models import Case, Event
 from reviews.models.policies import Preview
-from reviews.policies.previews import record_preview
 from reviews.search import search_cases
 from tests.support.fixtures import ACTOR, make_application, make_person, signed_in
 from tests.support.judge import OFF_TOPIC, UNSURE
@@ -91,7 +91,7 @@ def test_erasure_leaves_the_words_nowhere_and_the_chain_verifies(
         "Case",
         "CaseText",
         "EventText",
-        "SourceFinding",
+        "CasePassage",
         "Preview",
         "UploadRow",
     }

@@ -1,7 +1,7 @@
 import pytest
 from django.db import DatabaseError, connection, transaction
 
-from reviews import schema
+from reviews.db import schema
 from reviews.ledger.seal import seal_pending
 from tests.support.judge import OFF_TOPIC
 
