@@ -2,10 +2,10 @@
 
 from gate.client.asynchronous import AsyncClient
 from gate.client.errors import GateError, GateRefused, GateUnavailable, InvalidWebhook
-from gate.client.records import Case, Outcome, RequestFields, WebhookEvent
+from gate.client.records import Case, Outcome, WebhookEvent
 from gate.client.synchronous import Client
 from gate.client.webhooks import verify_webhook
-from gate.request import Passage
+from gate.request import Passage, RequestFields
 
 __all__ = [
     "AsyncClient",

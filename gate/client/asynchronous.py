@@ -11,8 +11,8 @@ import httpx
 from gate.client.calls import Calls, Flow
 from gate.client.connection import Connection
 from gate.client.payloads import evidence_body, jsonable, request_body
-from gate.client.records import Action, Case, Evidence, Outcome, RequestFields
-from gate.request import Passage
+from gate.client.records import Action, Case, Evidence, Outcome, Rating
+from gate.request import Passage, RequestFields
 
 T = TypeVar("T")
 Generate = Callable[[tuple[Passage, ...]], Awaitable[T] | T]
@@ -87,11 +87,15 @@ class AsyncClient:
 
     async def observe(self, case: Case, evidence: Evidence) -> Case:
         body = {"cycle": case.cycle, "evidence": evidence_body(evidence)}
-        return await self._run(self._calls.change(case.request_id, "/observations", body))
+        return await self._run(self._calls.observe(case.request_id, body))
 
     async def receipt(self, request_id: str, text: str, model: str) -> Case:
         body = jsonable({"text": text, "model": model})
         return await self._run(self._calls.change(request_id, "/receipt", body))
+
+    async def feedback(self, request_id: str, rating: Rating, comment: str = "") -> Case:
+        body = jsonable({"rating": rating, "comment": comment or ""})
+        return await self._run(self._calls.change(request_id, "/feedback", body))
 
     async def withdraw(self, request_id: str) -> Case:
         return await self._run(self._calls.change(request_id, "/withdraw", {}))

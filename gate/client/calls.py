@@ -17,6 +17,7 @@ from gate.client.connection import Connection
 from gate.client.errors import GateError, GateRefused, GateUnavailable
 from gate.client.payloads import answer_body
 from gate.client.records import Action, Case, Outcome
+from gate.client.spans import JudgmentSpan
 from gate.request import PASSAGE_FIELDS, parse_passages
 
 T = TypeVar("T")
@@ -36,6 +37,12 @@ class Calls:
     connection: Connection
 
     def submit(self, body: dict[str, Any]) -> Flow[Case]:
+        return self._traced("submit", self._submit(body))
+
+    def observe(self, request_id: str, body: Mapping[str, Any]) -> Flow[Case]:
+        return self._traced("observe", self.change(request_id, "/observations", body))
+
+    def _submit(self, body: dict[str, Any]) -> Flow[Case]:
         try:
             return Case.from_reply((yield from self._call("POST", "/requests", body["request_id"], body)))
         except GateRefused as refusal:
@@ -73,9 +80,9 @@ class Calls:
 
     def authorize(self, case: Case | str, wait: float, action: Action, key: str | None) -> Flow[Outcome[Any]]:
         if isinstance(case, str):
-            case = yield from self.get(case, wait)
+            case = yield from self._traced("resume", self.get(case, wait), after_cycle=1)
         elif case.state == "HELD":
-            case = yield from self.get(case.request_id, wait)
+            case = yield from self._traced("resume", self.get(case.request_id, wait), after_cycle=case.cycle)
         # With the caller's own key, a spent ALLOW may be one whose reply that caller lost.
         if case.state != "ALLOWED" and not (key and case.judgment == "ALLOW"):
             return Outcome(case)
@@ -95,7 +102,8 @@ class Calls:
             raise ValueError("This outcome does not authorise generating an answer")
         if not outcome.needs_checking:
             return replace(outcome, answer=output)
-        case = yield from self.change(outcome.case.request_id, "/answer", answer_body(output))
+        posting = self.change(outcome.case.request_id, "/answer", answer_body(output))
+        case = yield from self._traced("check_answer", posting)
         if case.answer is None:
             return Outcome(case)
         return replace(outcome, case=case, answer=case.answer)
@@ -108,6 +116,18 @@ class Calls:
                 yield from self.change(outcome.case.request_id, "/answer", {"fail_reason": reason})
             except GateError as unreported:
                 error.add_note(f"The gate could not be told of this failure: {unreported}")
+
+    def _traced(self, operation: str, flow: Flow[Case], after_cycle: int = 0) -> Flow[Case]:
+        """Record a span for the flow's judgment, unless its cycle was already reported."""
+        span = JudgmentSpan(operation, self.connection.url)
+        try:
+            case = yield from flow
+        except GateError as error:
+            span.record_failure(error)
+            raise
+        if case.cycle > after_cycle:
+            span.record(case)
+        return case
 
     def _call(
         self,

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypedDict, TypeVar
 
 from gate.client.payloads import jsonable, request_body
-from gate.client.records import RequestFields
 from gate.client.synchronous import Client
 from gate.fields import clean_text
-from gate.request import Passage
+from gate.request import Passage, RequestFields
 
 D = TypeVar("D")
 
@@ -87,7 +86,7 @@ class Translator:
 def accepted_documents(
     passages: Sequence[Passage], retrieved: Sequence[Retrieved[D]], make: Callable[[str, dict[str, Any]], D]
 ) -> list[D]:
-    """The caller's own documents, and new ones from `make` for passages that were added during a hold."""
+    """The caller's own document for each passage, or one from `make` where a reviewer added the passage."""
     sent = {(f"E{number}", clean_text(item.text)): item.document for number, item in enumerate(retrieved, 1)}
     return [
         sent[key] if (key := (p.evidence_id, p.text)) in sent else make(p.text, _metadata_of(p))

@@ -31,7 +31,10 @@ class GateRefused(GateError):
         self.field: str | None = problem.get("field")
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.problem.get('detail') or self.problem.get('title')}"
+        text = f"{self.status}: {self.problem.get('detail') or self.problem.get('title')}"
+        if self.status == 413 or ".metadata" in (self.field or ""):
+            return f"{text.rstrip('.')}. With an adapter, list the metadata to send in metadata_keys=[...]."
+        return text
 
 
 class InvalidWebhook(GateError):

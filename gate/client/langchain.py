@@ -9,6 +9,7 @@ from langchain_core.runnables.utils import AddableDict
 
 from gate.client.documents import AdapterOptions, Translator
 from gate.client.langchain_documents import read_input, to_documents
+from gate.client.langchain_drafts import unstreamed
 from gate.client.records import Outcome
 from gate.client.synchronous import Client
 
@@ -29,10 +30,12 @@ def gated(
     """Run `generator` only on an ALLOW, with the input's documents narrowed to the accepted ones.
 
     The output has `allowed`, `case`, the accepted documents and `answer`, which on a STOP or HOLD is the
-    message for the asker. The answer streams, unless the policy has the gate check it first.
+    message for the asker. The answer streams, unless the policy has the gate check it first: then no
+    stream or event carries the draft.
     """
     translator = Translator(options)
     model: Runnable[Any, Any] = coerce_to_runnable(generator)
+    drafter = unstreamed(model)
 
     def report(outcome: Outcome[Any], documents: list[Any]) -> AddableDict:
         shown = documents if outcome.allowed else []
@@ -51,7 +54,7 @@ def gated(
         narrowed = {**inputs, documents_key: documents}
         if outcome.needs_generation and not outcome.needs_checking:
             return _Answering(model, narrowed, report(outcome, documents))
-        return finished(client.generate(outcome, lambda _: model.invoke(narrowed, config)), documents)
+        return finished(client.generate(outcome, lambda _: drafter.invoke(narrowed, config)), documents)
 
     async def arun(inputs: Inputs, config: RunnableConfig) -> Any:
         question, retrieved = read_input(inputs, question_key, documents_key)
@@ -63,7 +66,7 @@ def gated(
             if outcome.needs_generation and not outcome.needs_checking:
                 return _Answering(model, narrowed, report(outcome, documents))
             return finished(
-                await gate.generate(outcome, lambda _: model.ainvoke(narrowed, config)), documents
+                await gate.generate(outcome, lambda _: drafter.ainvoke(narrowed, config)), documents
             )
 
     return RunnableLambda(run, afunc=arun, name="StopFirst")

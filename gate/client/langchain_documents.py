@@ -22,7 +22,19 @@ def read_input(given: object, question_key: str, documents_key: str) -> tuple[st
 
 
 def to_documents(passages: Sequence[Passage], retrieved: Sequence[Retrieved[Document]]) -> list[Document]:
-    return accepted_documents(passages, retrieved, lambda text, metadata: Document(text, metadata=metadata))
+    """The accepted documents, each with exactly the text that the gate judged."""
+    found = accepted_documents(passages, retrieved, lambda text, metadata: Document(text, metadata=metadata))
+    return [
+        document.model_copy(update={"page_content": passage.text, "metadata": _Unprinted(document.metadata)})
+        for document, passage in zip(found, passages, strict=True)
+    ]
+
+
+class _Unprinted(dict[str, Any]):
+    """Metadata that code can read, but that a prompt with `{documents}` in it does not show the model."""
+
+    def __repr__(self) -> str:
+        return "{...}"
 
 
 def _retrieved(item: Any) -> Retrieved[Document]:

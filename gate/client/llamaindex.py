@@ -1,5 +1,6 @@
 """LlamaIndex: a synthesiser that runs another only when allowed. Needs the `llamaindex` extra."""
 
+import copy
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Any, Unpack
 
@@ -12,18 +13,19 @@ from llama_index.core.base.response.schema import (
 )
 from llama_index.core.bridge.pydantic import PrivateAttr
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
-from llama_index.core.response_synthesizers import BaseSynthesizer
+from llama_index.core.response_synthesizers import Accumulate, BaseSynthesizer
 from llama_index.core.schema import MetadataMode, NodeWithScore, QueryBundle, TextNode
 
 from gate.client.documents import AdapterOptions, Retrieved, Translator, accepted_documents
 from gate.client.records import Outcome
 from gate.client.synchronous import Client
+from gate.request import Passage
 
 __all__ = ["GatedSynthesizer", "PreviewTap"]
 
 
 class GatedSynthesizer(BaseSynthesizer):
-    """Runs `synthesizer` only on an ALLOW, and only on the accepted nodes.
+    """Runs `synthesizer` only on an ALLOW, and only on the text of the accepted nodes.
 
     On a STOP or HOLD the response is the message for the asker. Every response has `allowed` and `case`
     under `metadata["stopfirst"]`.
@@ -55,14 +57,17 @@ class GatedSynthesizer(BaseSynthesizer):
     ) -> RESPONSE_TYPE:
         question, retrieved = _read(query, nodes)
         evidence, fields = self._translator.evidence(retrieved), self._translator.fields(question)
+        streaming = self._streaming
         outcome = self._client.authorize(self._client.submit(question, evidence, **fields), wait=self._wait)
         accepted = accepted_documents(outcome.passages, retrieved, _node)
 
-        def generate(_: object) -> Any:
-            response = self._inner.synthesize(query, accepted, additional_source_nodes, **response_kwargs)
+        def generate(passages: Sequence[Passage]) -> Any:
+            writer, judged = self._writer(streaming, outcome), _as_judged(accepted, passages)
+            response = writer.synthesize(query, judged, additional_source_nodes, **response_kwargs)
             return _content(response) if outcome.needs_checking else response
 
-        return self._respond(self._client.generate(outcome, generate), accepted, _stream)
+        finished = self._client.generate(outcome, generate)
+        return _respond(finished, accepted, _stream if streaming else Response)
 
     async def asynthesize(
         self,
@@ -73,19 +78,18 @@ class GatedSynthesizer(BaseSynthesizer):
     ) -> RESPONSE_TYPE:
         question, retrieved = _read(query, nodes)
         evidence, fields = self._translator.evidence(retrieved), self._translator.fields(question)
+        streaming = self._streaming
         async with self._client.to_async() as gate:
             outcome = await gate.authorize(await gate.submit(question, evidence, **fields), wait=self._wait)
             accepted = accepted_documents(outcome.passages, retrieved, _node)
 
-            async def generate(_: object) -> Any:
-                response = await self._inner.asynthesize(
-                    query, accepted, additional_source_nodes, **response_kwargs
-                )
-                if outcome.needs_checking and isinstance(response, AsyncStreamingResponse):
-                    response = await response.get_response()
+            async def generate(passages: Sequence[Passage]) -> Any:
+                writer, judged = self._writer(streaming, outcome), _as_judged(accepted, passages)
+                response = await writer.asynthesize(query, judged, additional_source_nodes, **response_kwargs)
                 return _content(response) if outcome.needs_checking else response
 
-            return self._respond(await gate.generate(outcome, generate), accepted, _async_stream)
+            finished = await gate.generate(outcome, generate)
+        return _respond(finished, accepted, _async_stream if streaming else Response)
 
     def get_response(self, query_str: str, text_chunks: Sequence[str], **response_kwargs: Any) -> Any:
         """Bare text goes through the gate too."""
@@ -102,18 +106,11 @@ class GatedSynthesizer(BaseSynthesizer):
     def _update_prompts(self, prompts_dict: dict[str, Any]) -> None:
         self._inner._update_prompts(prompts_dict)
 
-    def _respond(
-        self, outcome: Outcome[Any], accepted: list[NodeWithScore], stream: Callable[[str], RESPONSE_TYPE]
-    ) -> RESPONSE_TYPE:
-        answer = outcome.answer if outcome.allowed else outcome.message
-        if isinstance(answer, RESPONSE_TYPE):  # type: ignore[arg-type]
-            response: RESPONSE_TYPE = answer  # type: ignore[assignment]
-        else:
-            response = stream(str(answer)) if self._streaming else Response(str(answer))
-            response.source_nodes = accepted if outcome.allowed else []
-        verdict = {"allowed": outcome.allowed, "case": outcome.case.raw}
-        response.metadata = {**(response.metadata or {}), "stopfirst": verdict}
-        return response
+    def _writer(self, streaming: bool, outcome: Outcome[Any]) -> BaseSynthesizer:
+        """A chat engine switches streaming on for one call, so each call gets a copy with its own setting."""
+        writer = copy.copy(self._inner)
+        writer._streaming = streaming and not outcome.needs_checking and not isinstance(writer, Accumulate)
+        return writer
 
 
 class PreviewTap(BaseNodePostprocessor):
@@ -145,6 +142,37 @@ def _read(query: str | QueryBundle, nodes: list[NodeWithScore]) -> tuple[str, li
 
 def _node(text: str, metadata: dict[str, Any]) -> NodeWithScore:
     return NodeWithScore(node=TextNode(text=text, metadata=metadata))
+
+
+def _as_judged(accepted: Sequence[NodeWithScore], passages: Sequence[Passage]) -> list[NodeWithScore]:
+    """LlamaIndex would put a node's metadata and images in the prompt, and the gate judged neither."""
+    return [
+        NodeWithScore(
+            node=TextNode(
+                id_=found.node_id,
+                text=passage.text,
+                metadata=found.metadata,
+                excluded_llm_metadata_keys=list(found.metadata),
+            ),
+            score=found.score,
+        )
+        for found, passage in zip(accepted, passages, strict=True)
+    ]
+
+
+def _respond(
+    outcome: Outcome[Any], accepted: list[NodeWithScore], wrap: Callable[[str], RESPONSE_TYPE]
+) -> RESPONSE_TYPE:
+    """`wrap` makes the kind of response that the caller expects, where the synthesiser made another."""
+    answer: Any = outcome.answer if outcome.allowed else outcome.message
+    written = isinstance(answer, Response | PydanticResponse | StreamingResponse | AsyncStreamingResponse)
+    as_expected = wrap is Response or isinstance(answer, StreamingResponse | AsyncStreamingResponse)
+    response: RESPONSE_TYPE = answer if written and as_expected else wrap(str(answer))
+    additional = answer.source_nodes[len(accepted) :] if written else []
+    response.source_nodes = [*accepted, *additional] if outcome.allowed else []
+    verdict = {"allowed": outcome.allowed, "case": outcome.case.raw}
+    response.metadata = {**((written and answer.metadata) or {}), "stopfirst": verdict}
+    return response
 
 
 def _content(response: RESPONSE_TYPE) -> Any:

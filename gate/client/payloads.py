@@ -7,9 +7,11 @@ from datetime import date, time
 from enum import Enum
 from typing import Any
 
-from gate.client.records import Evidence, RequestFields
+from gate.client.history import history_body
+from gate.client.records import Evidence
 from gate.fields import clean_text
-from gate.request import Passage
+from gate.request import Passage, RequestFields
+from gate.text.encoding import decode_bytes
 
 
 def jsonable(value: Any) -> Any:
@@ -31,7 +33,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bytes):
-        return clean_text(value.decode(errors="replace"))
+        return clean_text(decode_bytes(value))
     return jsonable(value.tolist()) if hasattr(value, "tolist") else clean_text(str(value))
 
 
@@ -48,7 +50,8 @@ def request_body(question: str, evidence: Evidence, fields: RequestFields) -> di
     if not isinstance(question, str):
         raise TypeError(f"the question must be a string, not {type(question).__name__}")
     defaults = {"request_id": str(uuid.uuid4()), "route_reason": "uncertainty_high"}
-    stated = {name: jsonable(value) for name, value in fields.items() if value is not None}
+    given: dict[str, Any] = {**fields, "history": history_body(fields.get("history") or (), question) or None}
+    stated = {name: jsonable(value) for name, value in given.items() if value is not None}
     return defaults | stated | {"user_query": clean_text(question), "evidence": evidence_body(evidence)}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Generic, Literal, Self, TypedDict, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from gate.client.errors import GateError
 from gate.fields import read_time
@@ -13,24 +13,9 @@ T = TypeVar("T")
 
 Evidence = Sequence[str | Mapping[str, Any] | Passage]
 Action = Literal["generate_answer", "expand_retrieval", "other"]
+Rating = Literal["good", "bad"]
 
 _NO_LONGER_OPEN = "This question was closed without an answer. Please ask it again."
-
-
-class RequestFields(TypedDict, total=False):
-    """A request's other fields. `request_id` defaults to a UUID, and `route_reason` to uncertainty_high."""
-
-    request_id: str
-    route_reason: str
-    permission_to_answer: bool
-    standalone_query: str
-    conversation_id: str
-    requester: Mapping[str, str]
-    is_decision_request: bool
-    context_stub: Mapping[str, Any]
-    on_hold: Literal["hold", "stop"]
-    intent_hint: str
-    adapter_suggestion: Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +43,9 @@ class Case:
     fail_class: str | None = None
     fail_reason: str | None = None
     answer: str | None = None
+    queue: str | None = None
+    precedents: Sequence[int] = field(default_factory=list)
+    reviewer_reply: str | None = None
 
     @classmethod
     def from_reply(cls, reply: Any) -> Self:
@@ -100,14 +88,16 @@ class Outcome(Generic[T]):
 
     @property
     def message(self) -> str:
-        """Safe to show the asker in place of an answer."""
-        lapsed = not self.allowed and self.case.state not in ("HELD", "STOPPED")
-        return _NO_LONGER_OPEN if lapsed else self.case.user_message
+        """Safe to show the asker in place of an answer: a reviewer's reply, or the policy's wording."""
+        spent = self.needs_checking or self.case.terminal_reason == "downstream_action"
+        if spent and not self.allowed:
+            return _NO_LONGER_OPEN
+        return self.case.reviewer_reply or self.case.user_message
 
 
 @dataclass(frozen=True, slots=True)
 class WebhookEvent:
-    """News that a case left HELD. It authorises nothing. A delivery may repeat, with the same `id`."""
+    """A delivery, which may repeat with the same `id`. Only the type `case.left_hold` has a `request_id`."""
 
     id: str
     type: str

@@ -11,9 +11,9 @@ from gate.client.asynchronous import AsyncClient
 from gate.client.calls import Calls, Flow
 from gate.client.connection import Connection
 from gate.client.payloads import evidence_body, jsonable, request_body
-from gate.client.records import Action, Case, Evidence, Outcome, RequestFields
+from gate.client.records import Action, Case, Evidence, Outcome, Rating
 from gate.client.tap import PreviewTap
-from gate.request import Passage
+from gate.request import Passage, RequestFields
 
 T = TypeVar("T")
 
@@ -99,11 +99,16 @@ class Client:
     def observe(self, case: Case, evidence: Evidence) -> Case:
         """Add passages to a held case, which the gate then judges again."""
         body = {"cycle": case.cycle, "evidence": evidence_body(evidence)}
-        return self._run(self._calls.change(case.request_id, "/observations", body))
+        return self._run(self._calls.observe(case.request_id, body))
 
     def receipt(self, request_id: str, text: str, model: str) -> Case:
         """Record what the application said. It is marked unverified."""
         return self._run(self._calls.change(request_id, "/receipt", jsonable({"text": text, "model": model})))
+
+    def feedback(self, request_id: str, rating: Rating, comment: str = "") -> Case:
+        """Pass on the asker's rating, in any state. A bad one puts the case first among the spot checks."""
+        body = jsonable({"rating": rating, "comment": comment or ""})
+        return self._run(self._calls.change(request_id, "/feedback", body))
 
     def withdraw(self, request_id: str) -> Case:
         return self._run(self._calls.change(request_id, "/withdraw", {}))
