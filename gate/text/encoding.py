@@ -13,12 +13,13 @@ _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "koi8-r", "gb18030", "big5hkscs", "cp932", "euc-jp", "cp949"),
 )
-_ASCII_LINES = re.compile(rb"^[\t\r -~]*\n", re.MULTILINE)
+_ASCII_LINES = re.compile(rb"(?<=\n)[\t\r -~]*\n")
+_KEPT_BYTES = 40
 
 
 def detect_encoding(data: bytes) -> str:
-    # Lines of plain ASCII say nothing about the encoding, and would outweigh the few that do.
-    sample = _ASCII_LINES.sub(b"", data)
+    # Many lines of plain ASCII outweigh a few of Russian or Chinese. With none, "Café" looks Russian.
+    sample = data[:_KEPT_BYTES] + _ASCII_LINES.sub(b"", data[_KEPT_BYTES:])
     found = chardet.detect(sample, include_encodings=_CANDIDATES, prefer_superset=True)
     return found["encoding"] or "utf-8"
 

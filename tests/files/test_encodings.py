@@ -6,6 +6,7 @@ from gate.files import read_policy_file
 ASCII_ROWS = "How many days of leave do we get?\n"
 SAMPLES = [
     ("cp1252", "Ask José Muñoz"),
+    ("cp1252", "Café"),
     ("cp1252", "A naïve résumé"),
     ("cp1252", "Take ½ day, or see § 5"),
     ("cp1252", "It’s “ten” – €5"),

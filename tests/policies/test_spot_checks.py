@@ -162,6 +162,7 @@ def test_calibration_asks_for_labels_then_proposes_a_draft_and_activates_nothing
         label(submit(UNSURE), operator, found)
     page = client.get("/policy/calibration/", asked)
     assert [trace["name"] for trace in page.context["figure"]["data"]][-2:] == ["Now", "Proposed"]
+    assert "stricter than now. Of 14 past requests, it would have allowed 3 fewer" in page.text
     client.post(f"/policy/{active.label}/calibrate/", asked)
     assert PolicyVersion.objects.last().policy.thresholds.accept == 0.55  # just above the unsure passages
     assert active_version() == active

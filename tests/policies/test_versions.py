@@ -122,6 +122,16 @@ def test_going_back_warns_of_the_canary_and_never_offers_the_abandoned_version(a
     assert f"Activate {third.label} again" in client.get(f"/policy/{third.label}/").text
 
 
+def test_a_page_from_before_a_rollout_began_cannot_end_it(application, admin):
+    client, first = signed_in(admin), active_version()
+    second = use_policy(hold="2h")
+    shown = {"opened_as": client.get("/policy/").context["opened_as"]}
+    rollout = start_shadow(version=draft(), actor=ACTOR)
+    assert "Nothing was changed" in client.post(f"/policy/{first.label}/activate/", shown, follow=True).text
+    assert client.post(f"/policy/rollout/{rollout.pk}/canary/", shown | {"percent": 5}).status_code == 409
+    assert active_version() == second
+
+
 def test_the_browser_can_name_only_plugins_that_the_server_lists_or_has_stored(application, admin, settings):
     def save(judge):
         text = policy_text(judge=judge)

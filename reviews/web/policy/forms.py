@@ -61,5 +61,5 @@ class CanaryForm(forms.Form):
 
 
 class CalibrationForm(forms.Form):
-    risk = forms.FloatField(label="Wrong ALLOWs, at most %", min_value=0.1, max_value=50, initial=2)
+    risk = forms.FloatField(label="Wrong ALLOWs, %", min_value=0.1, max_value=50, initial=2)
     confidence = forms.FloatField(label="Confidence, %", min_value=80, max_value=99.9, initial=95)

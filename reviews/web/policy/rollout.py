@@ -30,6 +30,7 @@ from reviews.web.pages import PageRequest
 from reviews.web.policy.forms import CanaryForm, ShadowForm
 from reviews.web.policy.replays import changed_rows
 from reviews.web.policy.shared import cleaned, find, find_version, policy_page
+from reviews.web.policy.versions import unless_stale, what_is_in_use
 
 # The measure, its threshold, and how its values are written.
 _MEASURES = {
@@ -111,6 +112,7 @@ def rollout(request: PageRequest) -> HttpResponseBase:
             "measures": _measure_rows(runs),
             "signatures": _signatures(runs),
             "share": share,
+            "opened_as": what_is_in_use(),
             "live": _canary_judgments(current) if current.stage == Rollout.Stage.CANARY else [],
             "is_promotable": is_promotable(current),
             "canary_form": CanaryForm(initial={"percent": f"{share * 100:g}"} if share else None),
@@ -134,7 +136,8 @@ def canary(request: PageRequest, pk: int) -> HttpResponseBase:
     chosen = _find_rollout(pk)
     if chosen.stage == Rollout.Stage.SHADOW:
         require_working_judge(chosen.version)
-    set_canary(rollout=chosen, share=share, actor=actor_of(request.user))
+    with unless_stale(request):
+        set_canary(rollout=chosen, share=share, actor=actor_of(request.user))
     return redirect("policy-rollout")
 
 

@@ -1,6 +1,8 @@
 """The list of versions, the editor, and a version's own page."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -12,8 +14,9 @@ from django.shortcuts import redirect, render
 from gate.policy import KEYS, PolicyError
 from reviews import clock
 from reviews.access import actor_of
+from reviews.db import write_transaction
 from reviews.errors import Conflict
-from reviews.models import PolicyVersion
+from reviews.models import PolicyVersion, Workspace
 from reviews.models.policies import Preview
 from reviews.policies.diff import diff_hunks
 from reviews.policies.history import same_judge
@@ -24,12 +27,30 @@ from reviews.policies.versions import (
     activate_version,
     activation_history,
     active_version,
+    current_workspace,
     rollback_ids,
     store_version,
 )
 from reviews.web.pages import PageRequest
 from reviews.web.policy.forms import DraftForm, ReplayForm, ShadowForm
 from reviews.web.policy.shared import find_version, policy_page
+from reviews.web.stale_forms import fingerprint, is_stale
+
+
+def what_is_in_use() -> str:
+    """A fingerprint of what a change of version or of canary share would replace."""
+    workspace, rollout = current_workspace(), open_rollout()
+    return fingerprint(workspace.active_id, workspace.canary_share, rollout and rollout.pk)
+
+
+@contextmanager
+def unless_stale(request: PageRequest) -> Iterator[None]:
+    with write_transaction():
+        Workspace.objects.select_for_update().get()
+        if is_stale(request, what_is_in_use()):
+            detail = "Nothing was changed, because the policy in use changed after you opened the page."
+            raise Conflict("stale_form", detail)
+        yield
 
 
 def version_statuses() -> dict[str, Any]:
@@ -39,6 +60,7 @@ def version_statuses() -> dict[str, Any]:
     return {
         "active": active_version(),
         "rollout": open_rollout(),
+        "opened_as": what_is_in_use(),
         "were_active": set(history),
         "earlier_ids": earlier_ids,
         "previous": find_version(earlier_ids[-1]) if earlier_ids else None,
@@ -128,10 +150,11 @@ def activate(request: PageRequest, pk: int) -> HttpResponseBase:
     chosen = find_version(pk)
     try:
         require_working_judge(chosen)
+        with unless_stale(request):
+            ended = activate_version(version=chosen, actor=actor_of(request.user))
     except Conflict as refusal:
         messages.error(request, str(refusal))
         return redirect("policy-version", pk)
-    ended = activate_version(version=chosen, actor=actor_of(request.user))
     messages.success(
         request, f"{chosen.label} is active. Open cases keep the version that they started with."
     )
