@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from gate.decision.precedents import text_key
@@ -38,12 +38,19 @@ def visible_wordings(person: Person) -> QuerySet[Wording]:
     return Wording.objects.filter(visible_to(person, "case")).order_by("pk")
 
 
+def _own_uses(person: Person) -> QuerySet[Any, Any]:
+    return visible_uses(person).filter(precedent=OuterRef("pk")).values("precedent")
+
+
+def _use_count(person: Person) -> Coalesce:
+    return Coalesce(Subquery(_own_uses(person).annotate(count=Count("pk")).values("count")), 0)
+
+
 def with_uses(precedents: QuerySet[Precedent], person: Person) -> QuerySet[Any]:
     """Adds `uses` and `last_used_at`, among the cases that the person may see, and the related rows."""
-    uses = visible_uses(person).filter(precedent=OuterRef("pk")).values("precedent")
     return precedents.select_related("application", "case", "made_by", "confirmed_by", "ended_by").annotate(
-        uses=Coalesce(Subquery(uses.annotate(count=Count("pk")).values("count")), 0),
-        last_used_at=Subquery(uses.annotate(last=Max("at")).values("last")),
+        uses=_use_count(person),
+        last_used_at=Subquery(_own_uses(person).annotate(last=Max("at")).values("last")),
     )
 
 
@@ -73,6 +80,12 @@ def search_precedents(precedents: PrecedentQuerySet, typed: str) -> PrecedentQue
             Q(search_text__contains=word) | Q(made_by__in=named) | Q(confirmed_by__in=named)
         )
     return precedents
+
+
+def ordered_ids(precedents: QuerySet[Precedent], order: str, person: Person) -> QuerySet[Any, int]:
+    """`order` is "uses", "newest" or "expiry". Sorting ids alone keeps a long list quick."""
+    keys = {"uses": [_use_count(person).desc()], "newest": [], "expiry": [F("expires_at").asc()]}[order]
+    return precedents.order_by(*keys, "-pk").values_list("pk", flat=True)
 
 
 def most_used(person: Person, limit: int = 10, cases: QuerySet[Case] | None = None) -> list[Any]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from django.utils.text import Truncator
+
 from gate.decision.decide import Decision
 from gate.decision.new_precedents import NewPrecedent
 from gate.decision.precedents import question_key, text_key
@@ -37,7 +39,7 @@ def _unsaved(case: Case, request: Request, new: NewPrecedent) -> Precedent:
     )
     if passage := new.passage:
         row.text_key, row.source = text_key(passage.text), passage.source or ""
-        row.opening = passage.text.strip()[:_OPENING_CHARS]
+        row.opening = Truncator(passage.text.strip()[: 2 * _OPENING_CHARS]).chars(_OPENING_CHARS)
         if new.keep:
             scope = {"role": request.role, "context_stub": request.context_stub}
             row.kept = canonical_json({"passage": passage.to_dict(), **scope})

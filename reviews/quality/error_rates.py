@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 
 from gate.evaluation.rates import Rate, wilson_interval
 from reviews.models.policies import SpotCheck
-from reviews.quality.spot_checks import WRONG_ALLOW, WRONG_STOP
+from reviews.quality.spot_checks import REUSED, WRONG_ALLOW, WRONG_STOP
 
 Kind = SpotCheck.Kind
 Label = SpotCheck.Label
@@ -24,19 +24,23 @@ class Question:
 QUESTIONS = {
     Kind.ALLOW: Question(
         "Wrong ALLOWs",
-        "ALLOWs whose passages don't answer or disagree, or that ask for a decision",
+        "the judge's own ALLOWs whose passages don't answer or disagree, or that ask for a decision",
         WRONG_ALLOW,
     ),
     Kind.EVIDENCE: Question(
-        "Wrong STOPs for evidence", "STOPs for evidence whose passages do answer", (Label.ANSWERABLE,)
+        "Wrong STOPs for lack of evidence",
+        "STOPs for missing or conflicting evidence whose passages do answer",
+        (Label.ANSWERABLE,),
     ),
     Kind.DECISION: Question(
         "Wrong STOPs for a decision",
-        "STOPs for a decision request that only ask for information",
+        "questions stopped as asking for a decision that only ask for information",
         (Label.ANSWERABLE, Label.UNANSWERABLE, Label.CONFLICTING),
     ),
     Kind.CAPACITY: Question(
-        "Answers lost to a full queue", "STOPs for capacity whose passages do answer", (Label.ANSWERABLE,)
+        "Answers lost to a full queue",
+        "cases stopped by a full queue whose passages do answer",
+        (Label.ANSWERABLE,),
     ),
     Kind.REUSED_ALLOW: Question(
         "Wrong ALLOWs from precedents",
@@ -47,7 +51,7 @@ QUESTIONS = {
         "Wrong STOPs from precedents", "STOPs that used a precedent, whose passages do answer", WRONG_STOP
     ),
     Kind.HOLD: Question(
-        "Answerable holds", "Previews that would be held, whose passages do answer", (Label.ANSWERABLE,)
+        "Answerable holds", "previews that would be held, whose passages do answer", (Label.ANSWERABLE,)
     ),
 }
 
@@ -95,7 +99,7 @@ def error_rates(checks: QuerySet[SpotCheck], *, of_previews: bool) -> list[Error
     rows = checks.filter(case__isnull=of_previews).values_list("kind", "share", "label").annotate(Count("pk"))
     for kind, share, label, count in rows:
         counted[kind][share][label] = count
-    absent = (Kind.CAPACITY, Kind.REUSED_ALLOW, Kind.REUSED_STOP) if of_previews else (Kind.HOLD,)
+    absent = (Kind.CAPACITY, *REUSED) if of_previews else (Kind.HOLD,)
     return [_estimate(kind, counted[kind]) for kind in QUESTIONS if kind not in absent]
 
 

@@ -18,7 +18,7 @@ from reviews.access import visible_cases
 from reviews.models import Case, Person
 from reviews.models.policies import SpotCheck
 from reviews.policies.history import Past, PastJudgment, load_past
-from reviews.quality.spot_checks import checked_judgment, visible_checks, with_words
+from reviews.quality.spot_checks import REUSED, checked_judgment, visible_checks, with_words
 
 LABELS_FORMAT = 1
 DECLINED = "STOP"  # an operator closed it, and the note that says why is not for programs
@@ -46,7 +46,8 @@ def operators_label(past: Past) -> str | None:
 
 def _line(past: Past, then: PastJudgment, label: str, **about: Any) -> bytes:
     """Passages that the gate dropped are left out, and so are expiry times, which would stop them today."""
-    passages = tuple(replace(p, permission_expires=None) for p in admitted(then.request, then.facts.now))
+    readable = admitted(then.request, then.facts.now, then.facts.withdrawn)
+    passages = tuple(replace(p, permission_expires=None, origin=None) for p in readable)
     subject = past.subject
     unique_id = subject.trace_id if isinstance(subject, Case) else subject.preview_id
     request = replace(then.request, request_id=str(unique_id), evidence=passages, on_hold=None)
@@ -70,8 +71,8 @@ def _checks_label(check: SpotCheck, past: Past, then: PastJudgment) -> str:
 def _provenance(check: SpotCheck) -> dict[str, Any]:
     if check.kind == SpotCheck.Kind.DISPUTED:
         return {"labelled_in": "dispute"}
-    is_reused = check.kind in (SpotCheck.Kind.REUSED_ALLOW, SpotCheck.Kind.REUSED_STOP)
-    return {"labelled_in": "precedent_check" if is_reused else "spot_check", "sampling_share": check.share}
+    labelled_in = "precedent_check" if check.kind in REUSED else "spot_check"
+    return {"labelled_in": labelled_in, "sampling_share": check.share}
 
 
 def _in_batches(rows: QuerySet[Any]) -> Iterator[Sequence[Any]]:

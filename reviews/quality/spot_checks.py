@@ -29,6 +29,7 @@ Label = SpotCheck.Label
 # The labels that show each judgment to have been wrong.
 WRONG_ALLOW = (Label.UNANSWERABLE, Label.CONFLICTING, Label.DECISION_REQUEST)
 WRONG_STOP = (Label.ANSWERABLE,)
+REUSED = (SpotCheck.Kind.REUSED_ALLOW, SpotCheck.Kind.REUSED_STOP)
 
 _DISPUTED = Q(kind=SpotCheck.Kind.DISPUTED)
 

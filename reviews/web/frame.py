@@ -30,6 +30,7 @@ NAVIGATION = (
     Link("Review", "Queue", "queue", REVIEWERS),
     Link("Review", "Team", "queue-team", EVERYONE),
     Link("Review", "Spot checks", "spot-checks", REVIEWERS),
+    Link("Review", "Precedents", "precedents", EVERYONE),
     Link("Review", "Your notices", "notices", REVIEWERS),
     Link("Review", "New request", "submit", REVIEWERS),
     Link("Review", "Import a file", "imports", REVIEWERS),

@@ -14,6 +14,7 @@ _AREAS = (
     "analytics.urls",
     "documents.urls",
     "quality.urls",
+    "precedents.urls",
     "policy.urls",
     "admin.urls",
     "webhooks.urls",

@@ -10,9 +10,9 @@ from reviews import clock
 from reviews.access import ANALYSTS, visible_applications
 from reviews.models import Person, PolicyVersion
 from reviews.policies.versions import active_version
-from reviews.quality.error_rates import error_rates
+from reviews.quality.error_rates import count_disputes, error_rates
 from reviews.quality.labels import label_lines
-from reviews.quality.spot_checks import visible_checks
+from reviews.quality.spot_checks import REUSED, visible_checks
 from reviews.web.forms import render_forms
 from reviews.web.pages import PageRequest, page
 
@@ -31,7 +31,9 @@ class _Filter(forms.Form):
         applications = [(name, name) for name in visible_applications(person).values_list("name", flat=True)]
         versions = [(v.pk, v.label) for v in PolicyVersion.objects.defer("text").order_by("-pk")]
         self.fields["application"] = forms.ChoiceField(choices=[("", "Any"), *applications], required=False)
-        self.fields["version"] = forms.ChoiceField(choices=[("", "Any"), *versions], required=False)
+        self.fields["version"] = forms.ChoiceField(
+            label="Policy version", choices=[("", "Any"), *versions], required=False
+        )
 
     def condition(self) -> Q:
         chosen, condition = self.cleaned_data, Q()
@@ -47,11 +49,15 @@ class _Filter(forms.Form):
 @page(ANALYSTS)
 def rates(request: PageRequest) -> HttpResponseBase:
     form = _Filter(request.GET, request.user)
-    found = []
+    found, disputes = [], {}
     if form.is_valid():
         checks = visible_checks(request.user).filter(form.condition())
         found = error_rates(checks, of_previews=bool(form.cleaned_data["traffic"]))
-    context = {"form": form, "rates": found, "share": active_version().policy.review.spot_check_share}
+        disputes = {} if form.cleaned_data["traffic"] else count_disputes(checks)
+    policy = active_version().policy
+    if policy.precedents.reuse == "off":
+        found = [rate for rate in found if rate.kind not in REUSED or rate.stands_for]
+    context = {"form": form, "rates": found, "disputes": disputes, "share": policy.review.spot_check_share}
     return render_forms(request, "quality/error_rates.html", context)
 
 
