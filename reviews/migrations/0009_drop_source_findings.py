@@ -5,7 +5,7 @@ from django.db import migrations
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0007_notices_and_sealed_admin_log"),
+        ("reviews", "0008_gap_embeddings_and_scope"),
     ]
 
     operations = [
