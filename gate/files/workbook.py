@@ -47,7 +47,7 @@ def open_workbook(
         if others := [shown(s.title) for s, fit in zip(sheets, fits, strict=True) if fit and s is not chosen]:
             note(f"read the sheet {shown(chosen.title)}, and not {', '.join(others)}")
         # A read-only sheet has no public name for its file.
-        scan = scans.get(chosen._worksheet_path)
+        scan = scans.get(chosen._worksheet_path)  # type: ignore[attr-defined]
         if not scan:
             raise InvalidInput("", "is a workbook with an unusual layout; save it again")
         if scan.filled_rows > row_limit:

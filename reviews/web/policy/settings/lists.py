@@ -11,7 +11,7 @@ from django.utils.timezone import get_current_timezone_name
 from gate.policy.calendars import WEEKDAYS
 from gate.policy.messages import MAX_REPLY_CHARS
 from gate.policy.queues import MAX_QUEUE_NAME_CHARS
-from reviews.policies.editing import PolicyText
+from reviews.policies.editing import KeyPath, PolicyText
 from reviews.web.policy.settings.fields import (
     DurationField,
     ListField,
@@ -76,8 +76,8 @@ class CalendarSection(ItemSection):
 
     def __init__(self, data: Any, text: PolicyText, index: int, name: str | None) -> None:
         usual = {"zone": get_current_timezone_name(), "hours": dict.fromkeys(WEEKDAYS[:5], "09:00-17:00")}
-        table = usual if name is None else text.get(("calendars", name))
-        initial = {day: _as_list(table["hours"].get(day)) for day in WEEKDAYS}
+        table: dict[str, Any] = usual if name is None else text.get(("calendars", name))
+        initial: dict[str, Any] = {day: _as_list(table["hours"].get(day)) for day in WEEKDAYS}
         initial |= {"zone": table.get("zone", "UTC"), "holidays": _as_list(table.get("holidays"))}
         super().__init__(data, name, initial, f"calendar{index}", text.get(("calendars",)) or ())
         self.set_choices("zone", [(zone, zone) for zone in sorted({*_zones(), initial["zone"]})])
@@ -94,8 +94,8 @@ class CalendarSection(ItemSection):
         if not (name := self.item_name or self.added_name):
             return
         table, values = ("calendars", name), self.cleaned_data
-        self.paths = {key: (*table, key) for key in ("zone", "holidays")}
-        self.paths |= {day: (*table, "hours", day) for day in WEEKDAYS}
+        paths: dict[str, KeyPath] = {key: (*table, key) for key in ("zone", "holidays")}
+        self.paths = paths | {day: (*table, "hours", day) for day in WEEKDAYS}
         hours = {
             day: shifts[0] if len(shifts) == 1 else shifts for day in WEEKDAYS if (shifts := values[day])
         }
