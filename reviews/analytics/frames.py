@@ -77,7 +77,7 @@ def pack_frame(frame: Frame) -> bytes:
         for name, column in frame.items()
     }
     labels = json.dumps({name: column.labels for name, column in frame.items()})
-    np.savez_compressed(archive := io.BytesIO(), labels=labels.encode(), **arrays)
+    np.savez_compressed(archive := io.BytesIO(), _labels=labels.encode(), **arrays)
     return archive.getvalue()
 
 
@@ -87,7 +87,7 @@ class PackedFrame(dict[str, Column]):
     def __init__(self, packed: bytes | memoryview) -> None:
         super().__init__()
         self._archive = np.load(io.BytesIO(packed))
-        self._labels = json.loads(self._archive["labels"].item())
+        self._labels = json.loads(self._archive["_labels"].item())
 
     def __missing__(self, name: str) -> Column:
         self[name] = Column(self._archive[name], self._labels[name])

@@ -14,7 +14,7 @@ _HEADINGS = {403: "Not allowed", 404: "Not found", 409: "The case has moved on",
 
 
 def error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if request.path_info.startswith("/api/"):
         return problem(status, HTTPStatus(status).name.lower(), message)
     if "HX-Request" in request.headers:
         # The page's script shows plain text as a notice, and leaves what was typed in place.

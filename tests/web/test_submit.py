@@ -64,3 +64,10 @@ def test_from_a_typed_query_through_the_queue_to_its_trace(open_page, applicatio
     page.goto(f"/cases/{Case.objects.get().trace_id}/")
     expect(page.locator("main")).to_contain_text("REVIEW.LOW_CONFIDENCE")
     expect(page.locator("main")).to_contain_text("ALLOW.SUFFICIENT_EVIDENCE")
+
+
+def test_an_overlong_passage_is_named_as_the_form_numbers_it(application, operator):
+    typed = {"text": ["", UNSURE, "long " * 10_001], "source": ["", "", ""]}
+    page = signed_in(operator).post("/submit/", FORM | typed).text
+    assert 'id="problem-3">Passage 3 ' in page
+    assert "evidence[" not in page
