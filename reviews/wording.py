@@ -44,6 +44,7 @@ FAILURES = {
     "TIMEOUT": "Timed out",
     "TRANSPORT_ERROR": "Connection failed",
     "JUDGE_ERROR": "The judge failed",
+    "UNSUPPORTED_LANGUAGE": "Language not read",
     "SCHEMA_ERROR": "Wrong format",
     "VALIDATION_FAIL": "Unsupported claim or unknown citation",
     "LOW_EVIDENCE_UTILIZATION": "Too few passages cited",

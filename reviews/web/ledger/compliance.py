@@ -28,6 +28,7 @@ from reviews.models import Case
 from reviews.web.forms import render_forms
 from reviews.web.ledger.case_tools import download
 from reviews.web.pages import PageRequest, go_to, page
+from reviews.web.stale_forms import STALE, is_stale
 
 
 class RetentionForm(forms.Form):
@@ -83,6 +84,9 @@ def retention(request: PageRequest) -> HttpResponseBase:
     require_whole_workspace(request.user)
     current, to_confirm = retention_days(), None
     form = RetentionForm(request.POST if request.method == "POST" else None, initial={"days": current})
+    if form.is_bound and is_stale(request, str(current or "")):
+        messages.error(request, STALE)
+        return redirect("retention")
     if form.is_valid():
         days = form.cleaned_data["days"]
         # A typing mistake could erase years of text, so the period is confirmed first.
@@ -99,7 +103,7 @@ def retention(request: PageRequest) -> HttpResponseBase:
     holds = [
         (record.case, record.entries[-1]) for record in load_records(list(listing), [EventName.LEGAL_HOLD])
     ]
-    context = {"form": form, "to_confirm": to_confirm, "listing": listing, "holds": holds}
+    context = {"form": form, "to_confirm": to_confirm, "listing": listing, "holds": holds, "days": current}
     return render_forms(request, "ledger/retention.html", context)
 
 
