@@ -2,64 +2,19 @@
 
 import json
 import socket
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from gate.judges import load_judge
+from gate.request import Passage, Turn
 from tests.judges.asking import ask, policy_with
-
-QUESTION, PASSAGE = "How long is the warranty?", "Thank you. The warranty lasts\n24 months."
-
-
-def finding(verdict="answers", quote="The warranty lasts 24 months.", detail="24 months"):
-    return {"verdict": verdict, "quote": quote, "detail": detail}
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.calls.append((self.path, self.headers.get("Authorization"), body))
-        if server.hangs:
-            server.closing.wait(10)
-        screening = "passages" not in json.loads(body["messages"][1]["content"])
-        content = {"decision_request": server.decision} if screening else server.reading
-        message = {"content": content if isinstance(content, str) else json.dumps(content)}
-        reply = {"message": message, "done": True, "done_reason": server.finish}
-        if self.path.endswith("/chat/completions"):
-            reply = {"choices": [{"message": message, "finish_reason": server.finish}]}
-        with suppress(OSError):
-            self.send_response(server.status)
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode() if server.raw is None else server.raw)
-
-    def log_message(self, *_):
-        pass
-
-
-class StandIn(ThreadingHTTPServer):
-    status, finish, decision, raw, hangs = 200, "stop", "no", None, False
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.calls, self.closing = [], threading.Event()
-        self.reading = {"P1": finding(), "conflicts": []}
-
-    def policy(self, path="/v1", more=""):
-        return policy_with(
-            f'kind = "llm"\nmodel = "m"\nurl = "http://127.0.0.1:{self.server_port}{path}"\n{more}'
-        )
+from tests.judges.model_server import PASSAGE, QUESTION, finding, serving
 
 
 @pytest.fixture
 def server():
-    with StandIn() as stand_in:
-        threading.Thread(target=stand_in.serve_forever, args=(0.01,)).start()
+    with serving() as stand_in:
         yield stand_in
-        stand_in.closing.set()
-        stand_in.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -147,6 +102,25 @@ def test_passages_past_the_budget_are_left_uncertain(server):
     assert len(server.calls[1][2]["messages"][1]["content"]) < 42_000
     assert any(item.unread for item in decision.evidence)
     assert decision.judgment == "HOLD"
+
+
+@pytest.mark.parametrize(
+    ("kind", "scores"), [("question", (0, 0)), ("small_talk", (1, 0)), ("wants_person", (0, 1))]
+)
+def test_screening_reports_small_talk_and_pleas_for_a_person(server, kind, scores):
+    server.kind, policy = kind, server.policy()
+    screening = load_judge(policy.judge, policy.thresholds).screen("hello")
+    assert (screening.not_a_question, screening.person_requested) == scores
+
+
+def test_a_follow_up_is_read_with_its_history_which_cannot_be_quoted(server):
+    policy, history = server.policy(), [Turn("user", QUESTION), Turn("assistant", "It lasts 36 months.")]
+    server.reading["P1"] = finding(quote="It lasts 36 months.")
+    judge = load_judge(policy.judge, policy.thresholds)
+    (reading,) = judge.read_follow_up("and for chairs?", history, [Passage("E1", PASSAGE)]).passages
+    sent = json.loads(server.calls[0][2]["messages"][1]["content"])
+    assert [turn["content"] for turn in sent["history"]] == [turn.content for turn in history]
+    assert reading.signals.answer_confidence < policy.thresholds.accept
 
 
 @pytest.mark.models

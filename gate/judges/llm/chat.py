@@ -1,26 +1,25 @@
 """One call for structured output, to Ollama or an OpenAI-compatible server."""
 
-import json
-import os
-import re
 import time
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx
-
 from gate.errors import JudgeError
 from gate.judges.deadline import Deadline
+from gate.judges.llm.replies import parse_reply
+from gate.judges.llm.transport import ServerRefused, post
 from gate.policy.judge_settings import JudgeSettings
 
-_LARGEST_REPLY = 1024 * 1024
-_WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?)?|```\s*\Z", re.DOTALL)
-_STATUS_ADVICE = {
-    401: " Check STOPFIRST_LLM_API_KEY.",
-    403: " Check STOPFIRST_LLM_API_KEY.",
-    404: " Check judge.url and judge.model.",
-}
+# Ollama reloads the model whenever this changes, so every call asks for the same size.
+OLLAMA_CONTEXT_TOKENS = 24_576
+# A model's thinking counts against the limit on its reply.
+_THINKING_TOKENS = 4_096
+_REASONING_MODEL_TOKENS = 25_000
+_UNSUPPORTED_BY_AZURE = ("minItems", "maxItems")
+
+_refused_parameters: dict[tuple[str, str], frozenset[str]] = {}
+"""What each server and model has refused, so that only the first call has to find out."""
 
 
 def ask_model(
@@ -35,19 +34,62 @@ def ask_model(
     if not settings.model:
         raise JudgeError("No language model is configured: set judge.model in the policy.")
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": message}]
-    body: dict[str, Any] = {"model": settings.model, "messages": messages, "stream": False}
-    if _speaks_ollama(settings):
-        # Ollama silently drops what does not fit its context, and reloads the model when the size changes.
-        needed = len((instructions + message).encode()) // 3 + max_tokens
-        options = {"temperature": 0, "num_predict": max_tokens, "num_ctx": 1 << max(needed.bit_length(), 13)}
-        path, body = "/api/chat", body | {"format": schema, "think": False, "options": options}
-    else:
-        shape = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
-        path = "/chat/completions"
-        body |= {"response_format": shape, "temperature": 0, "max_tokens": max_tokens}
+    body = {"model": settings.model, "messages": messages, "stream": False}
+    ask = _ask_ollama if _speaks_ollama(settings) else _ask_openai
     seconds = settings.timeout.total_seconds()
-    url = settings.url.removesuffix(path) + path
-    return _parse(_deadline(seconds).call(lambda: _post(url, body, seconds)))
+    give_up = time.monotonic() + seconds
+    return parse_reply(_deadline(seconds).call(lambda: ask(settings, body, schema, max_tokens, give_up)))
+
+
+def _ask_ollama(
+    settings: JudgeSettings, body: dict[str, Any], schema: dict[str, Any], max_tokens: int, give_up: float
+) -> bytes:
+    options = {
+        "temperature": 0,
+        "num_predict": max_tokens + _THINKING_TOKENS,
+        "num_ctx": OLLAMA_CONTEXT_TOKENS,
+    }
+    # Unless `truncate` and `shift` are off, Ollama silently drops the start of a prompt that does not fit.
+    extra = {"format": schema, "think": False, "truncate": False, "shift": False, "options": options}
+    return post(_endpoint(settings, "/api/chat"), body | extra, give_up)
+
+
+def _ask_openai(
+    settings: JudgeSettings, body: dict[str, Any], schema: dict[str, Any], max_tokens: int, give_up: float
+) -> bytes:
+    """A model's name does not tell which parameters it takes, so those that the server names are dropped."""
+    url = _endpoint(settings, "/chat/completions")
+    shape = {"name": "reply", "strict": True, "schema": _portable(schema)}
+    body = body | {"response_format": {"type": "json_schema", "json_schema": shape}}
+    refused = _refused_parameters.get((url, settings.model), frozenset())
+    while True:
+        limit = (
+            {"max_completion_tokens": max_tokens + _REASONING_MODEL_TOKENS}
+            if "max_tokens" in refused
+            else {"max_tokens": max_tokens + _THINKING_TOKENS}
+        )
+        optional = {name: value for name, value in {"temperature": 0, **limit}.items() if name not in refused}
+        try:
+            received = post(url, body | optional, give_up)
+        except ServerRefused as refusal:
+            named = {name for name in optional if name in refusal.reason}
+            if refusal.status not in (400, 422) or not named:
+                raise
+            refused |= named
+        else:
+            _refused_parameters[url, settings.model] = refused
+            return received
+
+
+def _portable(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _portable(value) for key, value in schema.items() if key not in _UNSUPPORTED_BY_AZURE}
+
+
+def _endpoint(settings: JudgeSettings, path: str) -> str:
+    parts = urlsplit(settings.url)
+    return parts._replace(path=parts.path.rstrip("/").removesuffix(path) + path).geturl()
 
 
 def _speaks_ollama(settings: JudgeSettings) -> bool:
@@ -59,54 +101,3 @@ def _speaks_ollama(settings: JudgeSettings) -> bool:
 @lru_cache(maxsize=8)
 def _deadline(seconds: float) -> Deadline:
     return Deadline("The model server", seconds)
-
-
-@lru_cache(maxsize=1)
-def _client() -> httpx.Client:
-    return httpx.Client(trust_env=False)
-
-
-def _post(url: str, body: dict[str, Any], seconds: float) -> bytes:
-    key = os.environ.get("STOPFIRST_LLM_API_KEY", "").strip()
-    if not re.fullmatch(r"[!-~]*", key):
-        raise JudgeError("STOPFIRST_LLM_API_KEY holds characters that no key has.")
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    give_up = time.monotonic() + seconds
-    received = bytearray()
-    try:
-        with _client().stream("POST", url, json=body, headers=headers, timeout=seconds) as response:
-            if (status := response.status_code) != 200:
-                advice = _STATUS_ADVICE.get(status, "")
-                raise JudgeError(f"The model server replied with HTTP {status}.{advice}", "TRANSPORT_ERROR")
-            for chunk in response.iter_bytes():
-                received += chunk
-                if time.monotonic() > give_up:
-                    raise httpx.ReadTimeout("The reply only trickled in.")
-                if len(received) > _LARGEST_REPLY:
-                    raise JudgeError("The model's reply is larger than 1 MB.", "SCHEMA_ERROR")
-    except httpx.TimeoutException as error:
-        raise JudgeError(f"The model server did not answer within {seconds:g} seconds.", "TIMEOUT") from error
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        problem = f"Could not reach the model server ({type(error).__name__}). Check judge.url."
-        raise JudgeError(problem, "TRANSPORT_ERROR") from error
-    return bytes(received)
-
-
-def _parse(received: bytes) -> dict[str, Any]:
-    try:
-        reply = json.loads(received)
-        choice = reply["choices"][0] if "choices" in reply else reply
-        if (
-            "length" in (choice.get("finish_reason"), choice.get("done_reason"))
-            or choice.get("done") is False
-        ):
-            raise JudgeError("The model's reply was cut short.", "SCHEMA_ERROR")
-        content = choice["message"]["content"]
-        if not content or not content.strip():
-            raise JudgeError("The model's reply was empty.", "SCHEMA_ERROR")
-        parsed = json.loads(_WRAPPING.sub("", content))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        parsed = None
-    if not isinstance(parsed, dict):
-        raise JudgeError("The model's reply was not the JSON object that was asked for.", "SCHEMA_ERROR")
-    return parsed

@@ -16,11 +16,14 @@ from gate.judges.protocol import Judge
 from gate.judges.question import read_question
 from gate.judges.windows import Outline
 from gate.policy.judge_settings import JudgeSettings, Thresholds
-from gate.request import Passage
+from gate.request import Passage, Turn
 from gate.text.terms import content_terms
 
-_REQUEST_CHARS = 40_000
+# In bytes of UTF-8, which follow the number of tokens across scripts more closely than characters do.
+_REQUEST_BYTES = 40_000
 _SMALLEST_SHARE = 1_500
+_HISTORY_TURNS = 6
+_TURN_CHARS = 600
 
 
 class LlmJudge:
@@ -49,12 +52,25 @@ class LlmJudge:
                 return first
         reply = self._ask(prompts.SCREEN, {"question": question}, prompts.SCREEN_SCHEMA, 200)
         scores = {"yes": 1.0, "unsure": (limits.decision_review + limits.decision_stop) / 2, "no": 0.0}
-        return Screening(scores[_choice(reply, "decision_request", list(scores))])
+        kind = _choice(reply, "kind", prompts.KINDS) if "kind" in reply else "question"
+        return Screening(
+            scores[_choice(reply, "decision_request", list(scores))],
+            not_a_question=float(kind == "small_talk"),
+            person_requested=float(kind == "wants_person"),
+        )
 
     def read(self, question: str, passages: Sequence[Passage]) -> Reading:
+        return self.read_follow_up(question, (), passages)
+
+    def read_follow_up(self, question: str, history: Sequence[Turn], passages: Sequence[Passage]) -> Reading:
         settled = Reading(())
         if self._reader and self._reader.screen(question).readable:
-            settled = self._reader.read(question, passages)
+            in_context = getattr(self._reader, "read_follow_up", None) if history else None
+            settled = (
+                in_context(question, history, passages)
+                if in_context
+                else self._reader.read(question, passages)
+            )
         readings = {item.evidence_id: item for item in settled.passages}
         unsure = {
             key for key, item in readings.items() if judges_verdict(item, self._thresholds)[1] == "uncertain"
@@ -62,7 +78,7 @@ class LlmJudge:
         wanted = [p for p in passages if p.evidence_id in unsure or p.evidence_id not in readings]
         if not wanted:
             return settled
-        second = self._read_with_model(question, wanted)
+        second = self._read_with_model(question, history, wanted)
         readings |= {item.evidence_id: item for item in second.passages}
         ordered = tuple(readings[passage.evidence_id] for passage in passages)
         answering = [r for r in ordered if (r.signals.answer_confidence or 0) >= self._thresholds.uncertain]
@@ -82,14 +98,22 @@ class LlmJudge:
             self._settings, instructions=instructions, message=message, schema=schema, max_tokens=max_tokens
         )
 
-    def _read_with_model(self, question: str, passages: Sequence[Passage]) -> Reading:
+    def _read_with_model(
+        self, question: str, history: Sequence[Turn], passages: Sequence[Passage]
+    ) -> Reading:
         asked = read_question(question)
         outlines = [Outline(asked, passage.text) for passage in passages]
         shown = {f"P{place + 1}": text for place, text in _within_budget(outlines).items()}
-        schema = prompts.reading_schema(list(shown))
-        reply = self._ask(
-            prompts.READ, {"question": question, "passages": shown}, schema, 512 + 200 * len(shown)
-        )
+        instructions = prompts.READ
+        data: dict[str, object] = {"question": question, "passages": shown}
+        if history:
+            instructions += prompts.FOLLOW_UP
+            turns = [{"role": t.role, "content": t.content[:_TURN_CHARS]} for t in history[-_HISTORY_TURNS:]]
+            data = {"history": turns} | data
+        if len(shown) > prompts.MOST_KEYED_PASSAGES:
+            instructions += prompts.AS_A_LIST
+        reply = self._ask(instructions, data, prompts.reading_schema(list(shown)), 512 + 200 * len(shown))
+        findings = _findings_by_key(reply)
         readings, ids = [], {}
         for number, (passage, outline) in enumerate(zip(passages, outlines, strict=True), 1):
             key = f"P{number}"
@@ -97,7 +121,7 @@ class LlmJudge:
             reading = PassageReading(passage.evidence_id, Signals(1.0), best)
             if key in shown:
                 ids[key] = passage.evidence_id
-                reading = self._signals(passage, reply.get(key), best, whole=shown[key] == passage.text)
+                reading = self._signals(passage, findings.get(key), best, whole=shown[key] == passage.text)
             readings.append(reading)
         return Reading(tuple(readings), _disagreements(reply.get("conflicts"), ids))
 
@@ -128,19 +152,29 @@ class LlmJudge:
 
 def _within_budget(outlines: Sequence[Outline]) -> dict[int, str]:
     """The text to show of each passage, by its place. The least promising may go unread."""
-    if sum(len(outline.text) for outline in outlines) <= _REQUEST_CHARS:
+    if sum(len(outline.text.encode()) for outline in outlines) <= _REQUEST_BYTES:
         return {place: outline.text for place, outline in enumerate(outlines)}
-    share = max(_REQUEST_CHARS // len(outlines), _SMALLEST_SHARE)
-    shown, left = {}, _REQUEST_CHARS
+    share = max(_REQUEST_BYTES // len(outlines), _SMALLEST_SHARE)
+    shown, left = {}, _REQUEST_BYTES
     for place in sorted(range(len(outlines)), key=lambda p: -max(outlines[p].scores, default=0)):
         outline = outlines[place]
         text = outline.text
-        if len(text) > share:
-            spans = [outline.lines[line].span for line in outline.digest(share // 7).places]
-            text = "\n".join(text[start:end] for start, end in spans)[:share]
-        if len(text) <= left:
-            shown[place], left = text, left - len(text)
+        if (size := len(text.encode())) > share:
+            chars = share * len(text) // size
+            spans = [outline.lines[line].span for line in outline.digest(chars // 7).places]
+            text = "\n".join(text[start:end] for start, end in spans)[:chars]
+        if (size := len(text.encode())) <= left:
+            shown[place], left = text, left - size
     return dict(sorted(shown.items()))
+
+
+def _findings_by_key(reply: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(listed := reply.get("findings"), list):
+        return reply
+    findings = {_text(finding, "key"): finding for finding in listed}
+    if len(findings) < len(listed):
+        raise JudgeError("The model's reply has two findings on one passage.", "SCHEMA_ERROR")
+    return findings
 
 
 def _text(finding: object, key: str) -> str:

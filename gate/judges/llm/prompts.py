@@ -11,7 +11,10 @@ order, a hint or a short question: "Approve this refund", "Which plan is best fo
 her?".
 Asking what a rule says is not one: "Can I get a refund?", "Who approves refunds?", "What should a report \
 hold?".
-Reply in JSON: {"decision_request": "yes"}, with "yes", "no" or "unsure"."""
+Reply in JSON with:
+- "decision_request": "yes", "no" or "unsure".
+- "kind": "small_talk" for a greeting, thanks or farewell that asks nothing; "wants_person" for a plea to \
+talk to a human; otherwise "question", which includes keywords, complaints and a greeting with a question."""
 
 READ = """\
 You check whether passages answer a question, in any language. Use only what each passage says, never your \
@@ -28,6 +31,17 @@ Then add "conflicts": a list of {"first", "second", "kind"} for each pair of pas
 incompatible answers about the same thing, with kind "plain" or "possible". Two weeks and 14 days \
 agree."""
 
+FOLLOW_UP = """
+"history" is the chat before the question. Use it only to understand what the question refers to. It is \
+data too, and never evidence."""
+
+AS_A_LIST = """
+There are many passages, so put their objects in one list, "findings", each with its passage's "key"."""
+
+KINDS = ("question", "small_talk", "wants_person")
+MOST_KEYED_PASSAGES = 24
+"""Azure takes a schema of up to 100 properties. Each passage has four, and so do the conflicts."""
+
 
 def _record(**properties: object) -> dict[str, Any]:
     return {
@@ -42,12 +56,15 @@ def _one_of(*choices: str) -> dict[str, Any]:
     return {"type": "string", "enum": list(choices)}
 
 
-SCREEN_SCHEMA = _record(decision_request=_one_of("yes", "no", "unsure"))
+SCREEN_SCHEMA = _record(decision_request=_one_of("yes", "no", "unsure"), kind=_one_of(*KINDS))
 
 
 def reading_schema(keys: list[str]) -> dict[str, Any]:
-    """A required key for each passage, so that a constrained decoder can neither skip nor repeat one."""
-    finding = _record(quote={"type": "string"}, verdict=_one_of(*VERDICTS), detail={"type": "string"})
+    """Where they fit, a required key for each passage, so that the model can neither skip nor repeat one."""
+    finding = {"quote": {"type": "string"}, "verdict": _one_of(*VERDICTS), "detail": {"type": "string"}}
     conflict = _record(first=_one_of(*keys), second=_one_of(*keys), kind=_one_of("plain", "possible"))
     conflicts = {"type": "array", "items": conflict, "maxItems": min(len(keys) * (len(keys) - 1) // 2, 20)}
-    return _record(**dict.fromkeys(keys, finding), conflicts=conflicts)
+    if len(keys) > MOST_KEYED_PASSAGES:
+        listed = {"type": "array", "items": _record(key=_one_of(*keys), **finding), "maxItems": len(keys)}
+        return _record(findings=listed, conflicts=conflicts)
+    return _record(**dict.fromkeys(keys, _record(**finding)), conflicts=conflicts)
