@@ -8,6 +8,7 @@ FAIL_CLASSES: dict[str, FailClass] = {
     "TIMEOUT": "infra_fail",
     "TRANSPORT_ERROR": "infra_fail",
     "JUDGE_ERROR": "infra_fail",
+    "UNSUPPORTED_LANGUAGE": "infra_fail",
     "SCHEMA_ERROR": "parse_fail",
     "VALIDATION_FAIL": "parse_fail",
     "LOW_EVIDENCE_UTILIZATION": "parse_fail",

@@ -67,7 +67,7 @@ def _stored_values(row: models.Model, fields: Sequence[Any], database: Any) -> l
         value = getattr(row, field.attname)
         if value is None and field.is_relation and (parent := field.get_cached_value(row, None)):
             value = parent.pk  # it was saved after this row was made
-        values.append(value if type(value) in _AS_THEY_ARE else field.get_db_prep_save(value, database))
+        values.append(value if isinstance(value, _AS_THEY_ARE) else field.get_db_prep_save(value, database))
     return values
 
 

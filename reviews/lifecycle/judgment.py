@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from gate.decision import events
-from gate.decision.admission import without_forbidden_text
+from gate.decision.admission import prohibition
 from gate.decision.decide import Decision, decide
 from gate.decision.precedents import text_key
 from gate.decision.reuse import without_kept_passages
@@ -104,8 +104,8 @@ def _passage_rows(case: Case, judged: Judged) -> Iterator[CasePassage]:
     conflict = decision.weighing.suspected_conflict() if decision.weighing else ()
     sides = {item.evidence_id: number for number, side in enumerate(conflict) for item in side}
     reversals = {item.evidence_id for item in reversed_verdicts(decision)}
-    for passage in without_forbidden_text(judged.request, decision.facts.now).evidence:
-        if not is_blank(passage.text):
+    for passage in judged.request.evidence:
+        if not is_blank(passage.text) and not prohibition(passage, judged.request.role, decision.facts.now):
             item = verdicts.get(passage.evidence_id)
             yield CasePassage(
                 case=case,

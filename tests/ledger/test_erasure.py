@@ -185,7 +185,7 @@ def test_the_case_page_holds_lifts_and_erases(personal, admin, operator):
         assert other.post(f"{path}legal-hold/", {"note": "x"}).status_code == status
         assert other.get(f"{path}bundle.json").status_code == status
     assert client.post(f"{path}legal-hold/", {"note": " "}).status_code == 422
-    assert "Lift the hold" in client.post(f"{path}legal-hold/", {"note": "Dispute."}, follow=True).text
+    assert "Lift the legal hold" in client.post(f"{path}legal-hold/", {"note": "Dispute."}, follow=True).text
     assert "personal" in client.get("/admin/compliance/retention/").text
     assert client.post(f"{path}erase/").status_code == 409
     assert MARK in client.post(f"{path}legal-hold/", {"action": "lift"}, follow=True).text
