@@ -26,7 +26,7 @@ def digest_of_policy(version: PolicyVersion) -> str:
     )
 
 
-def standing_of(case: Case) -> dict[str, Any]:
+def case_status(case: Case) -> dict[str, Any]:
     """The last event of each commit carries this, so that a case row can be checked against its events."""
     return {
         "state": case.state,
@@ -53,7 +53,7 @@ class Batch:
         last_seq, trace_id = case.event_count + len(events), str(case.trace_id)
         for seq, (actor, event) in enumerate(events, case.event_count + 1):
             words = event.words
-            data = event.data | {"case": standing_of(case)} if seq == last_seq else event.data
+            data = event.data | {"case": case_status(case)} if seq == last_seq else event.data
             if seq == 1:
                 data = data | {"policy_digest": digest_of_policy(case.policy_version)}
             digest = ""

@@ -10,7 +10,7 @@ from gate.policy import Ending
 from gate.policy.reasons import POST_ANSWER, START_AGAIN, Guidance
 from reviews import states
 from reviews.access import actor_of
-from reviews.ledger.append import standing_of
+from reviews.ledger.append import case_status
 from reviews.ledger.record import Entry, Record
 from reviews.models import Person
 from reviews.states import State, TerminalReason
@@ -49,7 +49,7 @@ def case_reply(record: Record) -> dict[str, Any]:
     reply = {
         "request_id": case.request_id,
         "trace_id": str(case.trace_id),
-        **standing_of(case),
+        **case_status(case),
         "rationale": latest.words.get("rationale", ERASED),
         "user_message": record.policy.user_message(
             case.reason_code, ending=ending_of(record), deadline=case.expires_at, queue=case.queue
