@@ -87,8 +87,8 @@ def test_spot_checks_are_done_by_keyboard_and_feed_error_rates_and_calibration(o
     submit(), submit()
     page = open_page(admin, "/spot-checks/")
     page.get_by_role("button", name="Start checking").click()
-    for waiting, key in ((2, "1"), (1, "2")):
-        expect(page.get_by_text(f"{waiting} waiting")).to_be_visible()
+    for waiting, key in ((1, "1"), (0, "2")):
+        expect(page.get_by_text(f"{waiting} more waiting")).to_be_visible()
         page.wait_for_load_state()
         page.keyboard.press(key)
     expect(page.get_by_text("No spot checks are waiting")).to_be_visible()
