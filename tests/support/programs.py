@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis servers of the tests' own, on free loopback ports."""
+"""PostgreSQL, Redis and nginx servers of the tests' own, on free loopback ports."""
 
 import os
 import shutil
@@ -6,11 +6,12 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 import redis
+import trustme
 
 
 def free_port():
@@ -137,3 +138,35 @@ class Redis:
 
     def __exit__(self, *error):
         self.stop()
+
+
+_NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+events {{}}
+http {{
+    access_log off;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    server {{
+        listen 127.0.0.1:{port} ssl;
+        ssl_certificate server.pem;
+        ssl_certificate_key server.pem;
+        {locations}
+    }}
+}}
+"""
+
+
+@contextmanager
+def nginx(folder, port, locations):
+    """It ends TLS with a certificate that no browser trusts."""
+    trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
+    (folder / "nginx.conf").write_text(_NGINX.format(port=port, locations=locations))
+    with subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or is_listening(port), "nginx")
+            assert process.poll() is None
+            yield
+        finally:
+            process.terminate()
