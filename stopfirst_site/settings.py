@@ -37,7 +37,7 @@ DATABASES = {"default": environment.database(HOME)}
 ROOT_URLCONF = "stopfirst_site.urls"
 WSGI_APPLICATION = "stopfirst_site.wsgi.application"
 
-# HTTPS is required unless the public address says otherwise. reviews.web.transport excuses loopback.
+# HTTPS is required unless the public address says otherwise. Loopback is exempt: see reviews.web.transport.
 SERVES_PLAIN_HTTP = PUBLIC_ORIGIN.startswith("http://")
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = not SERVES_PLAIN_HTTP
 # Probes go straight to each machine.

@@ -17,17 +17,17 @@ _SETTLING_SECONDS = 90
 
 def _audit(rig: Rig) -> list[str]:
     give_up_at = time.monotonic() + _SETTLING_SECONDS
-    while (broken := broken_promises(rig.told)) and time.monotonic() < give_up_at:
+    while (broken := broken_promises(rig.observed)) and time.monotonic() < give_up_at:
         time.sleep(0.5)
     if (verified := rig.site.run("verify", expect=None)).returncode:
         broken.append(f"the ledger does not verify: {verified.stdout}{verified.stderr}")
     return broken + [f"{name} exited" for name, process in rig.running.items() if process.poll() is not None]
 
 
-def _inflict(rig: Rig, name: str) -> tuple[str, bool]:
+def _run_fault(rig: Rig, name: str) -> tuple[str, bool]:
     note(f"{time.strftime('%X')} {name}")
     try:
-        return FAULTS[name].inflict(rig), True
+        return FAULTS[name].run(rig), True
     except DrillFailed as failure:
         return str(failure), False
     finally:
@@ -37,12 +37,12 @@ def _inflict(rig: Rig, name: str) -> tuple[str, bool]:
 def _drill(rig: Rig, names: list[str]) -> Iterator[list[object]]:
     with rig.callers.calling():
         rig.wait_until_working()
-        seen = {name: _inflict(rig, name) for name in names}
-    broken, told = _audit(rig), rig.told
+        seen = {name: _run_fault(rig, name) for name in names}
+    broken, observed = _audit(rig), rig.observed
     for problem in broken:
         note(f"After {', '.join(names)}: {problem}")
     for name, (meanwhile, is_right) in seen.items():
-        counts = len(told.acknowledged), len(told.spent), len(told.webhooks)
+        counts = len(observed.acknowledged), len(observed.spent), len(observed.webhooks)
         yield [name, meanwhile, *counts, is_right and not broken and all(counts)]
 
 

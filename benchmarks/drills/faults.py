@@ -42,34 +42,34 @@ def _kill(command: str, rig: Rig) -> str:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     rig.running[command].wait()
-    replies = rig.sit_out()
+    replies = rig.wait_out_outage()
     rig.start(command)
     return "no reply" if command == "serve" else _all_judged(replies)
 
 
 def _stop_redis(rig: Rig) -> str:
     rig.redis.stop()
-    replies = rig.sit_out()
+    replies = rig.wait_out_outage()
     rig.redis.start()
     return _all_judged(replies)
 
 
 def _freeze_redis(rig: Rig) -> str:
     rig.redis.process.send_signal(signal.SIGSTOP)
-    replies = rig.sit_out()
+    replies = rig.wait_out_outage()
     rig.redis.process.send_signal(signal.SIGCONT)
     return _all_judged(replies)
 
 
 def _flush_redis(rig: Rig) -> str:
     rig.redis.flush()
-    return _all_judged(rig.sit_out())
+    return _all_judged(rig.wait_out_outage())
 
 
 def _restart_postgres(rig: Rig) -> str:
     connection.close()
     rig.postgres.stop("immediate")
-    replies = rig.sit_out()
+    replies = rig.wait_out_outage()
     rig.postgres.start()
     return _all_refused_quickly(replies)
 
@@ -80,10 +80,10 @@ def _two_beats(rig: Rig) -> str:
     for command in ("beat", "worker"):
         rig.running[f"second {command}"] = rig.site.start(command)
     while rig.site.log().count("Beat is running") == started and rig.running["second beat"].poll() is None:
-        rig.sit_out()
+        rig.wait_out_outage()
     if rig.running["second beat"].poll() is not None:
         raise DrillFailed("the second beat did not start")
-    return _all_judged(rig.sit_out())
+    return _all_judged(rig.wait_out_outage())
 
 
 def _limit_file_size(families: dict[int, str | None], size: str) -> None:
@@ -101,7 +101,7 @@ def _fill_disk(rig: Rig) -> str:
     if has_postgres:
         families[rig.postgres.pid()] = rig.postgres.user
     _limit_file_size(families, "0")
-    replies = rig.sit_out()
+    replies = rig.wait_out_outage()
     _limit_file_size(families, "unlimited")
     if has_postgres:  # it shuts down when it can't write its log of changes
         rig.postgres.stop("immediate")
@@ -111,7 +111,7 @@ def _fill_disk(rig: Rig) -> str:
 
 def _stop_receiver(rig: Rig) -> str:
     rig.receiver.stop()
-    replies = rig.sit_out() + rig.sit_out()
+    replies = rig.wait_out_outage() + rig.wait_out_outage()
     rig.receiver.start()
     return _all_judged(replies)
 
@@ -130,7 +130,7 @@ def _crowd(rig: Rig) -> str:
 
 @dataclass(frozen=True)
 class Fault:
-    inflict: Callable[[Rig], str]
+    run: Callable[[Rig], str]
     set_ups: tuple[str, ...] = ("scaled",)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from benchmarks.drills.traffic import Callers, Receiver, Reply, Told
+from benchmarks.drills.traffic import Callers, Observed, Receiver, Reply
 from benchmarks.harness import workspace
 from reviews.access import COMMAND_LINE
 from reviews.lifecycle.expire import last_sweep
@@ -21,7 +21,7 @@ SET_UPS = ("embedded", "scaled")
 @dataclass
 class Rig:
     site: Site
-    told: Told
+    observed: Observed
     callers: Callers
     receiver: Receiver
     postgres: Postgres
@@ -32,12 +32,12 @@ class Rig:
     def start(self, command: str) -> None:
         self.running[command] = self.site.serve() if command == "serve" else self.site.start(command)
 
-    def sit_out(self) -> list[Reply]:
+    def wait_out_outage(self) -> list[Reply]:
         """Let the outage last, and give the replies to what was asked during it."""
         start = time.monotonic()
 
         def replies() -> list[Reply]:
-            return [reply for reply in self.told.replies if reply.sent > start]
+            return [reply for reply in self.observed.replies if reply.sent > start]
 
         time.sleep(self.outage_seconds)
         wait_until(lambda: len(replies()) >= 8, "replies during the outage")
@@ -45,15 +45,15 @@ class Rig:
 
     def wait_until_working(self) -> None:
         """Requests are judged, and deadlines are swept."""
-        judged = len(self.told.acknowledged)
-        wait_until(lambda: len(self.told.acknowledged) >= judged + 12, "requests to be judged")
+        judged = len(self.observed.acknowledged)
+        wait_until(lambda: len(self.observed.acknowledged) >= judged + 12, "requests to be judged")
         swept = last_sweep()
         wait_until(lambda: last_sweep() != swept, "a sweep")
 
 
 @contextmanager
 def running_rig(set_up: str, outage_seconds: float) -> Iterator[Rig]:
-    postgres, redis, told = Postgres(durable=True), Redis(), Told()
+    postgres, redis, observed = Postgres(durable=True), Redis(), Observed()
     with ExitStack() as stack:
         where = {"PRIVATE_ADDRESSES": "127.0.0.1"}
         if set_up == "scaled":
@@ -61,7 +61,9 @@ def running_rig(set_up: str, outage_seconds: float) -> Iterator[Rig]:
             where |= {"REDIS_URL": stack.enter_context(redis).url}
         site = stack.enter_context(workspace("postgresql" if set_up == "scaled" else "sqlite", None, **where))
         site.use_policy(hold="2s")
-        rig = Rig(site, told, Callers(site, told), Receiver(told), postgres, redis, outage_seconds)
+        rig = Rig(
+            site, observed, Callers(site, observed), Receiver(observed), postgres, redis, outage_seconds
+        )
         url = f"http://127.0.0.1:{rig.receiver.port}/"
         endpoint = add_endpoint(application=Application.objects.get(), url=url, actor=COMMAND_LINE)
         rig.receiver.secret = endpoint.secret

@@ -30,8 +30,8 @@ class Reply:
 
 
 @dataclass
-class Told:
-    """All that the applications were told, to hold the database to."""
+class Observed:
+    """Every reply and webhook that the applications got, to compare with the database."""
 
     replies: list[Reply] = field(default_factory=list)
     acknowledged: dict[str, tuple[str, str]] = field(default_factory=dict)  # trace id and reason code
@@ -42,8 +42,8 @@ class Told:
 class Callers:
     """Each submits requests, and races the others to consume every ALLOW."""
 
-    def __init__(self, site: Site, told: Told) -> None:
-        self.site, self.told, self.key = site, told, site.key()
+    def __init__(self, site: Site, observed: Observed) -> None:
+        self.site, self.observed, self.key = site, observed, site.key()
         self._passages = itertools.cycle((ANSWERS, UNSURE, OFF_TOPIC))
         self._to_consume: deque[str] = deque()
 
@@ -53,14 +53,14 @@ class Callers:
             response = api.post(path, json=body)
         except httpx.TransportError:
             response = httpx.Response(0)
-        self.told.replies.append(Reply(response.status_code, sent, time.monotonic() - sent))
+        self.observed.replies.append(Reply(response.status_code, sent, time.monotonic() - sent))
         return response
 
     def _submit(self, api: httpx.Client) -> None:
         response = self._post(api, "/requests", request_body(next(self._passages)))
         if response.status_code == 201:
             case = response.json()
-            self.told.acknowledged[case["request_id"]] = (case["trace_id"], case["reason_code"])
+            self.observed.acknowledged[case["request_id"]] = (case["trace_id"], case["reason_code"])
             if case["judgment"] == "ALLOW":
                 self._to_consume.extend([case["request_id"]] * 3)
 
@@ -71,7 +71,7 @@ class Callers:
             return
         status = self._post(api, f"/requests/{request_id}/consume", {"action": "other"}).status_code
         if status == 200:
-            self.told.spent.append(request_id)
+            self.observed.spent.append(request_id)
         elif status != 409:
             self._to_consume.append(request_id)
 
@@ -98,8 +98,8 @@ class Callers:
 class Receiver:
     """Counts only the messages whose signature holds."""
 
-    def __init__(self, told: Told) -> None:
-        self.told, self.port, self.secret = told, free_port(), ""
+    def __init__(self, observed: Observed) -> None:
+        self.observed, self.port, self.secret = observed, free_port(), ""
 
     def start(self) -> None:
         receiver = self
@@ -108,7 +108,7 @@ class Receiver:
             def do_POST(self) -> None:
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 message = Webhook(receiver.secret).verify(body, dict(self.headers))
-                receiver.told.webhooks[message["data"]["request_id"]] += 1
+                receiver.observed.webhooks[message["data"]["request_id"]] += 1
                 self.send_response(204)
                 self.end_headers()
 

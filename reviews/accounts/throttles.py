@@ -82,7 +82,7 @@ def count_sign_in(*, name: str, address: str) -> None:
 
 
 def forgive_sign_in(*, name: str, address: str) -> None:
-    """The password was right, so the attempt was no guess."""
+    """The password was right, so this attempt no longer counts against the limits."""
     pair, *wider = _sign_in_limits(name, address)
     with write_transaction():
         Throttle.objects.filter(subject=pair.subject).delete()

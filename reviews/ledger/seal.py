@@ -70,7 +70,7 @@ def _append(key: Ed25519PrivateKey, last: Checkpoint | None, leaves: tuple[str, 
 
 def _seal(waiting: QuerySet[PendingSeal]) -> bool:
     """Write one checkpoint, unless nothing waits. True if it was full, so that more may be waiting."""
-    # Read first: whoever seals in the meantime takes the next number, and this insert then fails whole.
+    # Read first: if another worker seals meanwhile, it takes the next number and this one rolls back.
     last = newest_checkpoint()
     pending = list(waiting.order_by("pk")[:MAX_HEADS])
     policies = list(PolicyVersion.objects.exclude(pk__in=SealedPolicy.objects.values("version")))

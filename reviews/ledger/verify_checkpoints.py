@@ -97,7 +97,7 @@ def _admin_log_problems(after: int, through: int, leaves: list[tuple[int, AdminL
 
 
 def _index_problems(after: int, through: int, leaves: list[tuple[int, CaseLeaf]]) -> Iterator[Problem]:
-    """A case must not pass for sealed on the word of the index alone."""
+    """The index may say that a case is sealed only if a checkpoint really holds it."""
     proved = {(number, leaf.trace_id, leaf.seq) for number, leaf in leaves}
     claims = SealedCase.objects.filter(checkpoint__gt=after, checkpoint__lte=through)
     rows = claims.values_list(

@@ -28,7 +28,7 @@ _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 def measure_replies(get_response: Handler) -> Handler:
-    """Goes by the route's pattern, since a path or a query may hold users' words."""
+    """Records the route's pattern, since a path or a query may hold users' words."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         started = time.perf_counter()

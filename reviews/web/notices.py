@@ -1,11 +1,9 @@
 """Each reviewer's choice of notices."""
 
-from typing import Any
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 from django.urls import path
 
@@ -48,9 +46,9 @@ class NoticesForm(forms.Form):
         widget=forms.URLInput({"autocomplete": "off"}),
     )
 
-    def __init__(self, person: Person, chosen: Reminder, *args: Any) -> None:
+    def __init__(self, person: Person, chosen: Reminder, typed: QueryDict | None) -> None:
         current = {name: getattr(chosen, name) for name in _STORED}
-        super().__init__(*args, initial=current | {"email": person.email})
+        super().__init__(typed, initial=current | {"email": person.email})
         if hasattr(person, "outside_identity"):
             self.fields["email"].disabled = True
             self.fields["email"].help_text = "It comes from single sign-on, or from an admin."

@@ -14,7 +14,7 @@ from django.http.request import split_domain_port
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-_SCHEME, _EXCUSED = "HTTP_X_FORWARDED_PROTO", "stopfirst.plain_http"
+_SCHEME, _WAS_PLAIN = "HTTP_X_FORWARDED_PROTO", "stopfirst.plain_http"
 
 
 @lru_cache(maxsize=256)
@@ -46,7 +46,7 @@ def plain_on_loopback(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         if request.is_secure() or not _may_be_plain(request):
             return get_response(request)
-        request.META |= {_SCHEME: "https", _EXCUSED: True}
+        request.META |= {_SCHEME: "https", _WAS_PLAIN: True}
         response = get_response(request)
         for cookie in response.cookies.values():
             cookie["secure"] = False
@@ -57,7 +57,7 @@ def plain_on_loopback(get_response: Handler) -> Handler:
 
 def real_scheme(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
-        if request.META.pop(_EXCUSED, False):
+        if request.META.pop(_WAS_PLAIN, False):
             del request.META[_SCHEME]
         return get_response(request)
 

@@ -46,7 +46,7 @@ def _send(endpoint: Endpoint, deliveries: list[Delivery]) -> list[SendResult]:
     stop_at = time.monotonic() + _BATCH_SECONDS
     for delivery in deliveries:
         results.append(result := _attempt(endpoint, delivery))
-        if not result.connected:  # the rest would fare the same
+        if not result.connected:  # the rest would fail the same way
             return results + [result] * (len(deliveries) - len(results))
         if result.stops_batch or time.monotonic() > stop_at:
             break

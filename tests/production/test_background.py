@@ -5,7 +5,7 @@ import pytest
 from django.db.migrations.recorder import MigrationRecorder
 
 from benchmarks.drills.promises import broken_promises
-from benchmarks.drills.traffic import Reply, Told
+from benchmarks.drills.traffic import Observed, Reply
 from reviews import clock
 from reviews.errors import Conflict
 from reviews.lifecycle import expire
@@ -67,8 +67,8 @@ def test_a_database_that_a_newer_version_migrated_is_refused(db):
 
 def test_the_drills_notice_each_broken_promise(submit):
     submit(UNSURE, request_id="held"), submit(ANSWERS, request_id="allowed")
-    told = Told([Reply(500, 0, 0)], {"lost": ("", "")}, ["allowed", "allowed"])
-    assert [line.partition(":")[0] for line in broken_promises(told)] == [
+    observed = Observed([Reply(500, 0, 0)], {"lost": ("", "")}, ["allowed", "allowed"])
+    assert [line.partition(":")[0] for line in broken_promises(observed)] == [
         "acknowledged, but not stored",
         "spent twice",
         "spent, but not recorded",

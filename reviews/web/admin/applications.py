@@ -56,7 +56,7 @@ def applications(request: PageRequest) -> HttpResponseBase:
     form, created = NewKeyForm(request.POST or None), dict[str, object]()
     if form.is_valid():
         name = form.cleaned_data["name"]
-        if find_application(name) not in visible.all():
+        if find_application(name) not in list(visible.all()):
             require_whole_workspace(request.user)
         with errors_on(form):
             holder = ensure_application(name=name, actor=actor_of(request.user))

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 
 from reviews.access import (
@@ -63,11 +63,11 @@ class PersonForm(forms.Form):
 
     queues = forms.MultipleChoiceField(label="Member of", required=False, widget=forms.CheckboxSelectMultiple)
 
-    def __init__(self, person: Person, *args: Any) -> None:
+    def __init__(self, person: Person, typed: QueryDict | None = None) -> None:
         current = {name: getattr(person, name) for name in ("role", "email", "is_active", "is_limited")}
         current["applications"] = sorted(person.applications.values_list("pk", flat=True))
         current["queues"] = own_queues(person)
-        super().__init__(*args, initial=current)
+        super().__init__(typed, initial=current)
         self.fields["queues"].choices = _queue_choices(current["queues"])  # type: ignore[attr-defined]
         self.fingerprint = fingerprint(current)
 
