@@ -78,8 +78,11 @@ def choose_notices(
     minutes_between: int = 15,
 ) -> Reminder:
     """They go to the chat address `url`, or without one by email."""
-    if not url and (on_new_case or on_deadline or on_escalation) and (problem := why_no_mail(person)):
-        raise InvalidInput("", problem)
+    if not url and (on_new_case or on_deadline or on_escalation):
+        if not person.email:
+            raise InvalidInput("email", "Give an email address or a chat webhook, or untick every notice.")
+        if problem := why_no_mail(person):
+            raise InvalidInput("", problem)
     before = own_notices(person)
     chosen = {
         "url": url if url in ("", before.url) else read_url(url),

@@ -121,7 +121,7 @@ def test_a_reviewer_chooses_chat_and_is_not_told_of_the_backlog(reviewer, submit
     form = {"on_new_case": "on", "minutes_before": 60, "minutes_between": 15}
     with at(FRIDAY, 10):
         submit(UNSURE, request_id="before")
-        assert "has no email address" in client.post("/notices/", form).text
+        assert "Give an email address" in client.post("/notices/", form).text
         saved = client.post("/notices/", form | {"url": receiver.url(), "action": "test"}, follow=True)
         assert "a test was sent" in saved.text
         submit(UNSURE, request_id="after")

@@ -110,6 +110,8 @@ def _link(entry: AdminAction, people: dict[str, int]) -> str:
         return reverse("case", args=[trace_id[1]])
     if area == "policy" and re.fullmatch(r"v[0-9]+", entry.subject):
         return reverse("policy-version", args=[entry.subject[1:]])
+    if area == "precedent" and entry.subject.isdecimal():
+        return reverse("precedent", args=[entry.subject])
     if (area in ("person", "key") or entry.action == "reminder.chat") and entry.subject in people:
         return reverse("person", args=[people[entry.subject]])
     return reverse(_PAGES[area]) if area in _PAGES else ""
