@@ -57,6 +57,8 @@ def _describe(entry: Entry) -> str:
             return f"asked for more: “{wanted}”"
         case EventName.OBSERVATION if added := entry.data["added"]:
             return f"added {join_names(added)}"
+        case EventName.OBSERVATION if not entry.is_by_person:
+            return "judged it again"
         case EventName.OBSERVATION:
             return "read it"
         case EventName.DECLINE | EventName.MANUAL_CLOSE | EventName.WITHDRAW:
@@ -73,45 +75,19 @@ def recent_activity(record: Record, person: Person) -> list[Activity]:
     ]
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
-    status: str
-    sentence: str
-
-
-def _at(moment: datetime | None) -> str:
-    return f"{timezone.localtime(moment):%H:%M:%S on %d %b}"
-
-
-def _how_the_hold_ended(record: Record, person: Person) -> Ending:
+def _how_the_hold_ended(record: Record, person: Person) -> str:
     case = record.case
     if case.state in (State.HELD, State.HOLD_EXPIRED):
-        return Ending("Expired", f"This case expired: its deadline passed at {_at(case.expires_at)}.")
+        deadline = timezone.localtime(case.expires_at)
+        return f"This case expired: its deadline passed at {deadline:%H:%M:%S on %d %b}."
     ends = [entry for entry in record.named(*_ENDINGS) if entry.at == case.left_hold_at]
     if not ends:
-        return Ending("Ended", "This case is no longer held.")
-    verb = _ENDINGS[ends[-1].name]
-    did = f"{_name(ends[-1].actor, person)} {verb} this case"
+        return "This case is no longer held."
+    did = f"{_name(ends[-1].actor, person)} {_ENDINGS[ends[-1].name]} this case"
     if ends[-1].name != EventName.OBSERVATION:
-        return Ending("Withdrawn" if verb == "withdrew" else verb.capitalize(), f"{did}.")
+        return f"{did}."
     code = record.judgments[-1].data["reason_code"]
-    status = "Allowed" if judgment_of(code) == "ALLOW" else "Stopped"
-    return Ending(status, f"{did}: {judgment_of(code)}, {label_of(code).lower()}.")
-
-
-def how_it_ended(record: Record, person: Person) -> Ending:
-    """For a case that is no longer held. An ALLOW may since have been used, closed or left to expire."""
-    case, hold = record.case, _how_the_hold_ended(record, person)
-    if hold.status != "Allowed" or case.is_open:
-        return hold
-    if closings := record.named(EventName.MANUAL_CLOSE, EventName.WITHDRAW):
-        closed = f"{_name(closings[-1].actor, person)} {_ENDINGS[closings[-1].name]} this case"
-        return Ending("Closed", f"{closed} after it was allowed.")
-    if case.state == State.STOPPED:
-        return Ending("Stopped", f"{hold.sentence} The application's answer then failed its check.")
-    if case.terminal_reason == "timeout":
-        return Ending("Expired", f"{hold.sentence} That expired at {_at(case.closed_at)}.")
-    return Ending("Used", f"{hold.sentence} The application has used it.")
+    return f"{did}: {judgment_of(code)}, {label_of(code).lower()}."
 
 
 def is_held(record: Record) -> bool:
@@ -122,7 +98,7 @@ def is_held(record: Record) -> bool:
 def why_blocked(record: Record, person: Person) -> str:
     """Why this person can't review the case now. Empty when they can."""
     if not is_held(record):
-        return how_it_ended(record, person).sentence
+        return _how_the_hold_ended(record, person)
     try:
         require_not_claimed_by_another(record.case, person, clock.now())
         require_new_reader(record, person)
@@ -139,5 +115,7 @@ def latest_change(record: Record, person: Person) -> str:
     if not observations:
         return "This case has changed."
     last = observations[-1]
+    if last.actor.startswith("system:"):
+        return "The gate judged this case again."
     did = f"added {join_names(last.data['added'])}" if last.data["added"] else "read this case"
     return f"{_name(last.actor, person)} {did}, and the gate judged it again."

@@ -95,7 +95,7 @@ class DraftResult:
             rivals = [item for side in sides for item in side]
             unread = [item.evidence_id for item in rivals if not item.by_person]
             wrong = join_names(unread) if 0 < len(unread) < len(rivals) else "the side that is wrong"
-            steps.append(f"The passages may still disagree: reject {wrong}, or tick {tick}.")
+            steps.append(f"Reject {wrong}, or tick {tick}.")
         return steps
 
     @property

@@ -88,6 +88,8 @@ function begin() {
 if (!document.querySelector("[data-spot-check]")) {
   for (let number = 1; number < 10; number++) commands[number] = () => goTo(byId(`passage-${number}`));
 }
+// The earlier finding may be on another passage than the one that the judge was unsure of.
+commands.y = () => (currentItem()?.querySelector("[data-key=y]") ?? desk.querySelector("[data-key=y]"))?.click();
 commands.s = () => {
   const next = openDoubts().find((box) => !box.checked);
   for (const box of next ? [next] : openDoubts()) box.click();

@@ -13,7 +13,7 @@ from tests.support.browser import accessibility_violations
 from tests.support.fixtures import PASSWORD, make_person, use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE, VAGUE
 from tests.support.programs import wait_until
-from tests.support.queue import events, fresh, page_of, review
+from tests.support.queue import QUEUES, REUSE, events, fresh, page_of, review
 
 pytestmark = pytest.mark.browser
 
@@ -21,6 +21,12 @@ RIVAL = "Leave is a quarter of a year. [rival]"
 FILLER = "Benefits are reviewed every year, and changes take effect in January. "
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 PHONE = {"width": 375, "height": 740}
+SMALL_CONTROLS = """() =>
+  [...document.querySelectorAll("main :is(a, button, select, input, textarea, summary)")]
+  .filter((control) => control.checkVisibility({ visibilityProperty: true }))
+  .map((control) => control.closest("label") ?? control)
+  .filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44)
+  .map((control) => control.outerHTML.slice(0, 90))"""
 
 
 def press(page, *keys):
@@ -117,12 +123,13 @@ def test_two_operators_race_on_one_case(open_page, submit, operator):
     expect(quick.get_by_role("radio")).to_have_count(0)
 
     # The first operator's laptop sleeps, and the lease lapses.
-    slow.route("**/lease/", lambda route: route.abort())
+    slow.context.set_offline(True)
     Case.objects.update(claim_expires_at=case.created_at)
     quick.reload()
     showing(quick, case)
     press(quick, "a", "Enter")
     expect(quick.locator(".empty")).to_be_visible()
+    slow.context.set_offline(False)
     press(slow, "Control+Enter")
     expect(slow.locator("#problem")).to_contain_text("rival settled this case: ALLOW")
     expect(slow.get_by_label("What you typed, not sent")).to_have_value("Out of date")
@@ -248,13 +255,48 @@ def test_a_bulk_decline_by_keyboard(open_page, submit, operator):
     cases = [submit(UNSURE) for _ in range(3)]
     page = open_page(operator, "/queue/")
     press(page, "a", "j", "x", "d")
-    expect(page.get_by_role("textbox")).to_be_focused()
+    expect(page.get_by_role("textbox", name="Reason")).to_be_focused()
     page.wait_for_load_state()
     assert accessibility_violations(page) == []
     page.keyboard.type("Test traffic")
     press(page, "Control+Enter")
     expect(page.locator("h1")).to_have_text("Declined 2 of 2 cases")
     assert [fresh(case).state for case in cases] == ["HELD", "STOPPED", "STOPPED"]
+
+
+def test_precedents_replies_and_raw_text_by_keyboard(open_page, submit, operator, admin):
+    use_policy(f'{REUSE}{QUEUES}[replies]\n"Ask HR" = "Please write to HR."')
+    review(submit(UNSURE), admin, verdicts={"E1": "ACCEPT"})
+    reworded = submit(UNSURE, user_query="How long is leave?")
+    declined = submit("Leave is **long**. [unsure]", user_query="Is leave long?")
+    page = open_page(operator, page_of(reworded))
+    showing(page, reworded)
+    press(page, "y")
+    expect(page.locator("#outcome")).to_contain_text("Also settles this question for 90 days")
+    press(page, "o")
+    expect(page.locator("#outcome")).to_contain_text("Counts for this case only")
+    press(page, "o", "Enter")
+    showing(page, declined)
+    expect(page.locator(".formatted strong")).to_have_text("long")
+    press(page, "v")
+    expect(page.locator(".raw-text")).to_contain_text("**long**", use_inner_text=True)
+    press(page, "d")
+    page.keyboard.type("Not ours")
+    page.get_by_label("Saved replies").select_option(label="Ask HR")
+    press(page, "Control+Enter")
+    expect(page.locator(".empty")).to_be_visible()
+    assert events(declined, "DECLINE")[0].words["reply"] == "Please write to HR."
+    assert submit(UNSURE, user_query="How long is leave?").state == "ALLOWED"
+
+
+def test_every_control_is_44_pixels_on_a_phone(open_page, submit, admin):
+    use_policy(REUSE + QUEUES)
+    case, _ = submit(UNSURE, f"# Leave\n\n{VAGUE} {FILLER * 9}"), submit(UNSURE)
+    page = open_page(admin, "/queue/", viewport=PHONE, has_touch=True, is_mobile=True)
+    for path in ("/queue/", "/team/", page_of(case)):
+        page.goto(path)
+        assert page.evaluate(SMALL_CONTROLS) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
 
 
 def test_five_short_passages_and_their_conflict_fit_one_screen(open_page, submit, operator):

@@ -68,6 +68,7 @@ def test_query_counts_are_equal_for_one_row_and_fifty(submit, operator, admin):
 def test_an_empty_queue_says_who_has_the_rest(submit, operator, admin):
     client = signed_in(operator)
     assert "The queue is empty" in client.get("/queue/").text
+    assert "Send the first one" in client.get("/queue/").text
     claim_case(case=submit(UNSURE), person=admin)
     assert "1 case is still held, and colleagues have 1 of them" in client.get("/queue/?view=unclaimed").text
     assert "colleagues have 1" in client.post("/queue/next/", follow=True).text

@@ -14,9 +14,9 @@ from reviews.errors import Conflict
 from reviews.lifecycle.expire import sweep_deadlines
 from reviews.models import Case, Event, Outbox
 from reviews.queue.next_case import claim_next
-from tests.support.fixtures import make_person
+from tests.support.fixtures import make_person, use_policy
 from tests.support.judge import UNSURE
-from tests.support.queue import act, events, fresh, review
+from tests.support.queue import REUSE, act, events, fresh, review
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -74,6 +74,15 @@ def test_twenty_claimers_on_two_hundred_cases_get_no_case_twice(submit):
     assert hand_outs(claim_next) == {case.pk: 1 for case in cases}
     assert Event.objects.filter(name="CLAIM").count() == 200
     assert Case.objects.values("claimed_by").distinct().count() > 1
+
+
+def test_copies_of_a_question_never_go_to_two_people(submit):
+    use_policy(REUSE)
+    with write_transaction():
+        for n in range(60):
+            submit(UNSURE, user_query=f"Question {n // 20}?")
+    assert set(hand_outs(claim_next).values()) == {1}
+    assert Case.objects.exclude(claimed_by=None).values("question_key", "claimed_by").distinct().count() == 3
 
 
 def test_resolving_while_the_case_expires_leaves_exactly_one_outcome(submit, operator):

@@ -54,7 +54,8 @@ def test_the_preview_is_what_the_gate_then_says_and_needs_no_judge(submit, opera
     assert fresh(case).event_count == case.event_count
     act(operator, case, "submit", verdicts, leave_held="yes")
     assert fresh(case).cycle == 2
-    assert events(case, "FINAL_DECISION")[-1].words["rationale"] in outcome
+    rationale = events(case, "FINAL_DECISION")[-1].words["rationale"]
+    assert ("Accept or reject E1." if fresh(case).state == "HELD" else rationale) in outcome
     assert len(readings) == 1
 
 
@@ -208,7 +209,7 @@ def test_accepting_one_side_of_a_conflict_says_what_is_still_needed(submit, oper
     case = submit(ANSWERS, "Leave is a quarter. [rival]")
     reply = act(operator, case, "submit", ACCEPT)
     assert (reply.status_code, fresh(case).cycle) == (422, 1)
-    assert "reject E2, or tick “I checked: the passages agree”" in reply.text
+    assert "Reject E2, or tick “I checked: the passages agree”" in reply.text
     act(operator, case, "submit", ACCEPT, leave_held="yes")
     assert (fresh(case).state, fresh(case).cycle) == ("HELD", 2)
 
@@ -238,23 +239,23 @@ def _allow_then_close(case, admin):
 
 
 @pytest.mark.parametrize(
-    ("end", "status", "sentence"),
+    ("end", "said"),
     [
-        (lambda case, admin: None, "Expired", "its deadline passed"),
-        (lambda case, admin: decline_case(case=case, person=admin, note="No"), "Declined", "admin declined"),
-        (lambda case, admin: review(case, admin, verdicts={"E1": "REJECT"}), "Stopped", "admin settled"),
-        (_allow_then_close, "Closed", "admin closed this case after it was allowed"),
+        (lambda case, admin: None, "Expired while held"),
+        (lambda case, admin: decline_case(case=case, person=admin, note="No"), "Declined by admin"),
+        (lambda case, admin: review(case, admin, verdicts={"E1": "REJECT"}), "after review by admin"),
+        (_allow_then_close, "Closed by admin"),
     ],
 )
-def test_the_headline_says_how_a_case_ended_and_who_decided(submit, operator, admin, end, status, sentence):
+def test_the_headline_says_how_a_case_ended_and_who_decided(submit, operator, admin, end, said):
     case = submit(UNSURE)
     end(case, admin)
     with clock.fixed_at(case.expires_at):
         page = signed_in(operator).get(page_of(case))
     headline = page.text.partition('class="held-because"')[2].partition("</p>")[0]
-    assert f">{status}<" in headline
-    assert sentence in headline
-    assert "badge" not in headline
+    assert said in headline
+    assert "ALLOW" not in headline
+    assert "HOLD" not in headline
 
 
 def test_an_overlong_second_passage_is_named_by_its_label(submit, operator):

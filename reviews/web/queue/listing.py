@@ -127,4 +127,5 @@ def queue(request: PageRequest) -> HttpResponse:
     }
     if wants_fragment(request):
         return render(request, "queue/list.html#refreshed", context)
+    context["is_new_workspace"] = not rows and not scope.cases().exists()
     return render(request, "queue/list.html", context | _filter_choices(scope, selection))

@@ -17,13 +17,15 @@ from reviews.ledger.record import Record
 from reviews.lifecycle.guards import holder_id
 from reviews.models import Case, Person
 from reviews.quality.disputes import comment_on
-from reviews.queue.activity import how_it_ended, is_held, recent_activity, why_blocked
+from reviews.queue.activity import is_held, recent_activity, why_blocked
 from reviews.queue.claims import possible_readers
 from reviews.queue.draft_result import DraftResult, result_of, visible_readings
 from reviews.queue.next_case import count_waiting
 from reviews.queue.reach import describe_reach
 from reviews.queue.scope import Scope
 from reviews.queue.selection import Selection
+from reviews.states import State
+from reviews.web.cases.headline import headline
 from reviews.web.pages import PageRequest, wants_fragment
 from reviews.web.queue.form import ReviewForm
 from reviews.web.queue.passages import passages_context
@@ -112,7 +114,7 @@ def draw_case(
         "seconds_left": case.expires_at and str(int((case.expires_at - clock.now()).total_seconds())),
         "complaint": partial(comment_on, case),
         "why_held": _why_held(record),
-        "ending": None if is_held(record) else how_it_ended(record, person),
+        "ending": None if case.state == State.HELD else headline(record),
         "is_draft": is_draft,
         "has_added": bool(form.added)
         or any(entry.is_by_person and entry.data["added"] for entry in record.named(EventName.OBSERVATION)),
