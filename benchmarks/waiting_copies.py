@@ -43,6 +43,7 @@ def _run(site: Site, application: Application, copies: int, *, kill: bool) -> li
     first, intake_seconds = _hold_copies(application, copies)
     held = Case.objects.filter(application=application, state=State.HELD)
     api, server = site.api(site.key("benchmark", "--user", "operator")), site.serve()
+    wait_until(lambda: api.get(f"{site.url}/readyz").is_success, "the workers", 300)
     started, left_at_kill = time.monotonic(), 0
     review = {"cycle": 1, "verdicts": {"E1": "ACCEPT"}}
     api.post(f"/queue/{first.trace_id}/observations", json=review).raise_for_status()

@@ -20,7 +20,7 @@ from reviews.precedents.jobs import affected_cases
 logger = logging.getLogger(__name__)
 
 _STEP = 100
-_SLICE_SECONDS = 10
+_SLICE_SECONDS = 3
 # A request that the judge was reading when the job was made is stored later, without the news.
 _SLOWEST_INTAKE = timedelta(minutes=2)
 _FIRST_REPEAT = timedelta(seconds=3)

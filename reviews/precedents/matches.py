@@ -2,20 +2,26 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
+
+from django.db import connection
 
 from gate.decision.facts import PrecedentMatch
 from gate.decision.observation import locate_quote
 from gate.decision.readings import Span
 from gate.request import Passage
-from reviews.models.precedents import Precedent
 
-_COLUMNS = (
-    *("id", "verdict", "settles", "text_key", "among", "quote", "kept", "created_at", "expires_at"),
-    *("case__trace_id", "made_by__username", "confirmed_by__username"),
-)
+# Through the ORM, this query takes several times as long as the rest of the look-up.
+_BY_IDS = """
+    SELECT p.id, p.verdict, p.settles, p.text_key, p.among, p.quote, p.kept, p.created_at, p.expires_at,
+        c.trace_id, maker.username, confirmer.username
+    FROM reviews_precedent p JOIN reviews_case c ON c.id = p.case_id
+    JOIN reviews_person maker ON maker.id = p.made_by_id
+    LEFT JOIN reviews_person confirmer ON confirmer.id = p.confirmed_by_id
+    WHERE p.id IN ({}) ORDER BY p.id
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +33,9 @@ class StoredPrecedent:
     among: str
     quote: str
     kept: str
-    created_at: datetime
+    created_at: datetime  # both times are in UTC, and SQLite gives them without a zone
     expires_at: datetime
-    trace_id: UUID
+    trace_id: UUID | str
     made_by: str
     confirmed_by: str | None
 
@@ -40,11 +46,11 @@ class StoredPrecedent:
     def match(self, **finding: Any) -> PrecedentMatch:
         return PrecedentMatch(
             id=self.id,
-            expires_at=self.expires_at,
+            expires_at=self.expires_at.replace(tzinfo=UTC),
             reviewers=len(self.people),
             made_by=self.people,
-            made_in=str(self.trace_id),
-            made_at=self.created_at,
+            made_in=str(UUID(str(self.trace_id))),
+            made_at=self.created_at.replace(tzinfo=UTC),
             **finding,
         )
 
@@ -64,5 +70,6 @@ class StoredPrecedent:
 def load_precedents(ids: Collection[int]) -> list[StoredPrecedent]:
     if not ids:
         return []
-    rows = Precedent.objects.filter(pk__in=ids).order_by("pk").values_list(*_COLUMNS)
-    return [StoredPrecedent(*row) for row in rows]
+    with connection.cursor() as cursor:
+        cursor.execute(_BY_IDS.format(", ".join(["%s"] * len(ids))), list(ids))
+        return [StoredPrecedent(*row) for row in cursor.fetchall()]

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 
 from gate.request import MAX_NOTE_CHARS
 from gate.text.phrases import count_of
+from reviews import clock
 from reviews.access import ADMINS, EVERYONE, REVIEWERS
 from reviews.lifecycle.retire import close_allows_of, renew_precedent, retire_precedent
 from reviews.models.precedents import Precedent
@@ -40,7 +41,7 @@ def _draw(request: PageRequest, row: Precedent, form: _RetireForm) -> HttpRespon
         "wordings": listing.visible_wordings(request.user).filter(precedent=row).select_related("added_by"),
         "listing": Paginator(newest_first, _PAGE_SIZE).get_page(request.GET.get("page")),
         "open_allows": listing.open_allows(cases).count(),
-        "lifetime": active_version().policy.precedents.lifetime,
+        "renewed_until": clock.now() + active_version().policy.precedents.lifetime,
         "form": form,
     }
     return render_forms(request, "precedents/detail.html", context)
