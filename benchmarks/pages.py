@@ -11,8 +11,8 @@ from django.conf import settings
 
 from benchmarks.harness import Timings, add_workspace_options, measure, report, workspace
 from benchmarks.seeding import seed
-from reviews import states
 from reviews.models import Case, Person
+from reviews.states import State
 from tests.support.fixtures import signed_in
 from tests.support.programs import Redis
 
@@ -20,7 +20,7 @@ _TARGET_MS, _SEARCH_TARGET_MS, _MOST_GROWTH = 100, 300, 2
 
 
 def _calls(pages: httpx.Client, api: httpx.Client) -> dict[str, Callable[[], httpx.Response]]:
-    held = list(Case.objects.filter(state=states.HELD).values_list("trace_id", flat=True))
+    held = list(Case.objects.filter(state=State.HELD).values_list("trace_id", flat=True))
     request_id = Case.objects.order_by("pk")[Case.objects.count() // 2].request_id
     words, chance = cycle(("days", "how many", "parental leave")), random.Random(3)
     return {

@@ -20,7 +20,7 @@ from reviews import clock
 from reviews.analytics.frames import Frame, Mask, Numbers, PackedFrame, pack_frame
 from reviews.analytics.periods import Period, minute_of
 from reviews.analytics.traffic import CASES, PREVIEWS, STILL_HELD, Rows, Traffic
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.models.analytics import ChangedCase, PackedBlock
 
 # Raise it when a column or a dimension changes. Blocks of other versions are ignored, and packed anew.

@@ -10,10 +10,10 @@ from django.db import connection
 from gate.errors import InvalidInput
 from gate.fields import format_time
 from gate.request import ROUTE_REASONS
-from reviews import clock, schema
+from reviews import clock
 from reviews.compliance.retention import cases_past_retention, retention_days
 from reviews.compliance.verifications import VerificationReport
-from reviews.database import write_transaction
+from reviews.db import schema, write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.copies import newest_copy
 from reviews.ledger.seal import newest_checkpoint, oldest_unsealed, trusted_keys

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from gate.errors import InvalidInput
 from reviews import clock
 from reviews.access import BEAT
-from reviews.database import lock_free_rows, write_transaction
+from reviews.db import lock_available_rows, write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.lifecycle.erase import (
     announce_erasure,
@@ -66,7 +66,7 @@ def _erase_batch(days: int) -> int:
     if not previews and not due.exists():
         return 0
     with write_transaction():
-        cases = list(lock_free_rows(due)[:_BATCH])
+        cases = list(lock_available_rows(due)[:_BATCH])
         if cases:
             erase_locked(cases, actor=BEAT, why="retention")
         if erased_previews := erase_previews(Preview.objects.filter(pk__in=previews)):

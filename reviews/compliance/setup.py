@@ -7,10 +7,10 @@ from django.db import connection
 
 from gate import __version__
 from gate.errors import InvalidInput
-from reviews import states
 from reviews.ledger.seal import own_public_key
 from reviews.models import Application, Case, Person, Role
 from reviews.policies.versions import active_version
+from reviews.states import State
 
 
 def _database() -> str:
@@ -54,7 +54,7 @@ def describe_setup() -> dict[str, str]:
         "Policy": _policy(),
         "People": roles.capitalize(),
         "Applications": f"{Application.objects.count():,}",
-        "Held cases": f"{Case.objects.filter(state=states.HELD).count():,}",
+        "Held cases": f"{Case.objects.filter(state=State.HELD).count():,}",
         "Signing key": str(settings.SIGNING_KEY_FILE),
         "Public key": public_key_if_readable() or "None yet",
         "Checkpoint copies": str(settings.CHECKPOINT_FOLDER),

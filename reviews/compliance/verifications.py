@@ -11,7 +11,7 @@ from django.db.models import Q
 from gate.errors import InvalidInput
 from reviews import clock
 from reviews.access import BEAT
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.problems import Problem
 from reviews.ledger.verify import Progress, Verifier

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from reviews.api.problems import problem
-from reviews.database import DATABASE_DOWN
+from reviews.db import DATABASE_DOWN
 
 _HEADINGS = {403: "Not allowed", 404: "Not found", 409: "The case has moved on", 422: "That can't be used"}
 

@@ -1,6 +1,5 @@
 """The case list and the trace page."""
 
-import html
 import re
 from datetime import UTC, datetime
 
@@ -9,11 +8,12 @@ import pytest
 from gate.decision.events import Payload
 from reviews import clock, search
 from reviews.analytics.selection import read_selection
+from reviews.compliance.retention import retention_days, set_retention
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.erase import erase_case
 from reviews.lifecycle.observe import add_evidence, review_case
 from reviews.web.cases import listing
-from tests.analytics.reading import listed, viewer, text_of, trace_of
+from tests.analytics.reading import listed, text_of, trace_of, viewer
 from tests.support.fixtures import ACTOR, make_application, make_person, signed_in, use_policy
 from tests.support.judge import ANSWERS, OFF_TOPIC, POINTS, UNSURE
 
@@ -231,3 +231,9 @@ def test_compliance_fails_while_the_judge_cannot_be_loaded(application, admin):
     assert status() == "pass"
     use_policy(judge="no_such_module:Judge")
     assert status() == "fail"
+
+
+def test_a_retention_form_that_was_opened_before_a_change_saves_nothing(application, admin):
+    set_retention(days=30, actor=ACTOR)
+    page = signed_in(admin).post("/admin/compliance/retention/", {"days": "", "opened_as": ""}, follow=True)
+    assert ("Nothing was saved" in page.text, retention_days()) == (True, 30)

@@ -3,11 +3,12 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from reviews import clock, schema
+from reviews import clock
 from reviews.compliance import verifications
 from reviews.compliance.checks import run_checks
 from reviews.compliance.retention import retention_days
 from reviews.compliance.verifications import latest_report, running_report, verify_daily
+from reviews.db import schema
 from reviews.ledger import verify
 from reviews.ledger.seal import seal_pending
 from reviews.lifecycle.expire import sweep_deadlines

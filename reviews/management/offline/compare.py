@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--judgment", metavar="FILE", required=True, help="the gated system's outputs")
     parser.add_argument("--out", metavar="FILE", type=Path, help="write a CSV with one row for each pair")
     parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+    console.add_encoding_option(parser)
     parser.epilog = (
         "Rows have query and answered, and may have answer, correct (1/0), hallucination (1/0) and "
         "stop_reason. Files may be JSON, JSONL, CSV, TSV or xlsx."
