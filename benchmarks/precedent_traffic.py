@@ -31,26 +31,26 @@ _TARGET = 0.4
 
 
 @dataclass(frozen=True)
-class Question:
+class LabelledRequest:
     row: dict[str, Any]
     answers: dict[str, str]  # the answering words, by evidence id
 
 
-def _questions(corpus: Path) -> Iterator[Question]:
+def _questions(corpus: Path) -> Iterator[LabelledRequest]:
     maker = runpy.run_path(str(corpus.parent / "rows.py"))
     chunks, items = (maker["read"](corpus / name) for name in ("chunks.jsonl", "questions.jsonl"))
     for row in maker["rows"](corpus.name, chunks, items):
         _, number, wording = row["request_id"].rsplit("-", 2)
-        yield Question(row, items[int(number)]["twin_answers" if wording == "twin" else "answers"])
+        yield LabelledRequest(row, items[int(number)]["twin_answers" if wording == "twin" else "answers"])
 
 
-def _traffic(corpus: Path, count: int, seed: int) -> list[Question]:
+def _traffic(corpus: Path, count: int, seed: int) -> list[LabelledRequest]:
     chance, questions = random.Random(seed), list(_questions(corpus))
     chance.shuffle(questions)
     return chance.choices(questions, [1 / rank for rank in range(1, len(questions) + 1)], k=count)
 
 
-def _review(case: Case, question: Question, person: Person) -> Case:
+def _review(case: Case, question: LabelledRequest, person: Person) -> Case:
     texts = {passage["evidence_id"]: passage["text"] for passage in question.row["evidence"]}
     findings = {
         "cycle": case.cycle,
@@ -64,12 +64,12 @@ def _review(case: Case, question: Question, person: Person) -> Case:
     )
 
 
-def _replay(name: str, traffic: list[Question], judge: str, reuse: str) -> Counter[str]:
+def _replay(name: str, traffic: list[LabelledRequest], judge: str, reuse: str) -> Counter[str]:
     policy = f'[judge]\nkind = "{judge}"\n[hold]\ntimeout = "24h"\n[precedents]\nreuse = "{reuse}"\n'
     activate_version(version=store_version(text=policy, actor=COMMAND_LINE), actor=COMMAND_LINE)
     application = ensure_application(name=f"{name}-{reuse}", actor=COMMAND_LINE)
     person, _ = Person.objects.get_or_create(username="reviewer", role="operator")
-    counts: Counter[str] = Counter()
+    counts, reviewed = Counter[str](), set()
     for number, question in enumerate(traffic):
         fields = {key: question.row[key] for key in ("user_query", "evidence")}
         fields |= {
@@ -80,6 +80,8 @@ def _replay(name: str, traffic: list[Question], judge: str, reuse: str) -> Count
         case = submit_request(application=application, request=parse_request(fields)).case
         if case.state == State.HELD:
             counts["reviews"] += 1
+            counts["repeats"] += case.question_key in reviewed
+            reviewed.add(case.question_key)
             case = _review(case, question, person)
         if case.judgment == "ALLOW":
             counts["right" if question.row["label"] == "answerable" else "wrong"] += 1
@@ -89,7 +91,16 @@ def _replay(name: str, traffic: list[Question], judge: str, reuse: str) -> Count
 def _row(name: str, reuse: str, counts: Counter[str], off: Counter[str]) -> list[object]:
     share = counts["reviews"] / max(off["reviews"], 1)
     met = share <= _TARGET and counts["wrong"] <= off["wrong"] if reuse == "same" else ""
-    return [name, reuse, counts["reviews"], f"{share:.0%}", counts["right"], counts["wrong"], met]
+    return [
+        name,
+        reuse,
+        counts["reviews"],
+        counts["repeats"],
+        f"{share:.0%}",
+        counts["right"],
+        counts["wrong"],
+        met,
+    ]
 
 
 def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
@@ -114,7 +125,16 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     target = f"≤ {_TARGET:.0%}, no more wrong"
-    headings = ("Corpus", "Reuse", "Reviews", "Share of off", "Right ALLOWs", "Wrong ALLOWs", target)
+    headings = (
+        "Corpus",
+        "Reuse",
+        "Reviews",
+        "Of which repeats",
+        "Share of off",
+        "Right ALLOWs",
+        "Wrong ALLOWs",
+        target,
+    )
     return report(f"{args.requests} requests a corpus, {args.judge} judge", headings, _rows(args))
 
 

@@ -15,42 +15,42 @@ Label = SpotCheck.Label
 
 
 @dataclass(frozen=True)
-class Question:
+class ErrorKind:
     title: str
     meaning: str
     counted: Collection[str]
 
 
-QUESTIONS = {
-    Kind.ALLOW: Question(
+ERROR_KINDS = {
+    Kind.ALLOW: ErrorKind(
         "Wrong ALLOWs",
         "the judge's own ALLOWs whose passages don't answer or disagree, or that ask for a decision",
         WRONG_ALLOW,
     ),
-    Kind.EVIDENCE: Question(
+    Kind.EVIDENCE: ErrorKind(
         "Wrong STOPs for lack of evidence",
         "STOPs for missing or conflicting evidence whose passages do answer",
         (Label.ANSWERABLE,),
     ),
-    Kind.DECISION: Question(
+    Kind.DECISION: ErrorKind(
         "Wrong STOPs for a decision",
         "questions stopped as asking for a decision that only ask for information",
         (Label.ANSWERABLE, Label.UNANSWERABLE, Label.CONFLICTING),
     ),
-    Kind.CAPACITY: Question(
+    Kind.CAPACITY: ErrorKind(
         "Answers lost to a full queue",
         "cases stopped by a full queue whose passages do answer",
         (Label.ANSWERABLE,),
     ),
-    Kind.REUSED_ALLOW: Question(
+    Kind.REUSED_ALLOW: ErrorKind(
         "Wrong ALLOWs from precedents",
         "ALLOWs that used a precedent, whose passages don't answer or disagree, or that ask for a decision",
         WRONG_ALLOW,
     ),
-    Kind.REUSED_STOP: Question(
+    Kind.REUSED_STOP: ErrorKind(
         "Wrong STOPs from precedents", "STOPs that used a precedent, whose passages do answer", WRONG_STOP
     ),
-    Kind.HOLD: Question(
+    Kind.HOLD: ErrorKind(
         "Answerable holds", "previews that would be held, whose passages do answer", (Label.ANSWERABLE,)
     ),
 }
@@ -59,7 +59,7 @@ QUESTIONS = {
 @dataclass(frozen=True)
 class ErrorRate:
     kind: str
-    question: Question
+    error: ErrorKind
     rate: Rate | None  # its count and total are the labels themselves; its share and interval are weighted
     effective_size: float
     stands_for: int  # the estimated number of such judgments
@@ -69,10 +69,10 @@ class ErrorRate:
 
 def _estimate(kind: Kind, by_share: Mapping[float, Counter[str]]) -> ErrorRate:
     """Each label is weighted by the inverse of its chance of being drawn and then checked."""
-    question, groups = QUESTIONS[kind], []
+    error, groups = ERROR_KINDS[kind], []
     for share, labels in by_share.items():
         if checked := labels.total() - labels[""] - labels[Label.UNSURE]:
-            wrong = sum(labels[label] for label in question.counted)
+            wrong = sum(labels[label] for label in error.counted)
             groups.append((labels.total() / checked / share, checked, wrong))
     rate, effective = None, 0.0
     if groups:
@@ -85,7 +85,7 @@ def _estimate(kind: Kind, by_share: Mapping[float, Counter[str]]) -> ErrorRate:
         rate = Rate(count, total, estimate, low, high)
     return ErrorRate(
         kind,
-        question,
+        error,
         rate,
         effective,
         stands_for=round(sum(labels.total() / share for share, labels in by_share.items())),
@@ -100,7 +100,7 @@ def error_rates(checks: QuerySet[SpotCheck], *, of_previews: bool) -> list[Error
     for kind, share, label, count in rows:
         counted[kind][share][label] = count
     absent = (Kind.CAPACITY, *REUSED) if of_previews else (Kind.HOLD,)
-    return [_estimate(kind, counted[kind]) for kind in QUESTIONS if kind not in absent]
+    return [_estimate(kind, counted[kind]) for kind in ERROR_KINDS if kind not in absent]
 
 
 def count_disputes(checks: QuerySet[SpotCheck]) -> dict[str, int]:

@@ -21,14 +21,14 @@ from reviews.policies.history import Past, PastJudgment, load_past
 from reviews.quality.spot_checks import REUSED, checked_judgment, visible_checks, with_words
 
 LABELS_FORMAT = 1
-DECLINED = "STOP"  # an operator closed it, and the note that says why is not for programs
+DECLINED = "STOP"  # the label of a declined case, whose note is free text
 READ_BY_AN_OPERATOR = Q(reviewed=True) | Q(reason_code=reasons.REVIEWER_DECLINED)
 
 _BATCH = 200
 
 
 def operators_label(past: Past) -> str | None:
-    """About the request as it arrived, so passages that were added later count for nothing."""
+    """The label is for the request as it arrived, so passages that were added later are ignored."""
     if not isinstance(past.subject, Case) or not past.judgments:
         return None
     first, last = past.judgments[0], past.judgments[-1]
