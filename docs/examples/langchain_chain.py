@@ -1,4 +1,7 @@
-"""A gated LangChain pipeline. The last question is held: resolve it in the browser within ten minutes."""
+"""A gated LangChain pipeline. The third question is held: review it in the browser within ten minutes.
+
+Add the passage "The daily meal allowance is $25.", and keep it. Asked again, the question needs no review.
+"""
 
 from langchain_core.documents import Document
 from langchain_core.output_parsers import StrOutputParser
@@ -33,7 +36,9 @@ for question in [
     "How many days of parental leave do employees get?",
     "What is the wifi password?",
     "How much is the daily meal allowance?",
+    "Hi, how much is the daily meal allowance?",
 ]:
     print(question, flush=True)
     result = chain.invoke(question)
-    print(" ", result["case"].reason_code, result["answer"], flush=True)
+    case = result["case"]
+    print(" ", case.reason_code, result["answer"], "(by precedent)" if case.precedents else "", flush=True)

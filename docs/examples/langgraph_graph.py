@@ -24,11 +24,9 @@ def generate(state):
 builder = StateGraph(GateState)
 builder.add_node("retrieve", retrieve)
 builder.add_node("gate", gate_node(client, on_allow="generate", request={"permission_to_answer": True}))
-builder.add_node("generate", generate)
-builder.add_node("check", answer_node(client))
+builder.add_node("generate", answer_node(client, generate))
 builder.add_edge(START, "retrieve")
 builder.add_edge("retrieve", "gate")
-builder.add_edge("generate", "check")
 graph = builder.compile(checkpointer=InMemorySaver())
 
 thread = {"configurable": {"thread_id": "chat-1"}}

@@ -16,7 +16,7 @@ from tests.support.server import Site
 
 @pytest.fixture(scope="package")
 def running(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("home")) as site:
+    with Site(tmp_path_factory.mktemp("home"), PRIVATE_ADDRESSES="127.0.0.1") as site:
         site.use_policy(judge="lexical")
         site.serve()
         yield site
@@ -31,6 +31,13 @@ def server_key(running):
 def client(running, server_key):
     with Client(running.url, server_key) as client:
         yield client
+
+
+@pytest.fixture(scope="package")
+def operator_api(running):
+    running.run("user", "add", "olive", "--role", "operator")
+    with running.api(running.key("desk", "--user", "olive")) as api:
+        yield api
 
 
 @pytest.fixture(scope="class")

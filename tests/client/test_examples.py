@@ -46,39 +46,43 @@ def test_an_example_runs(name, capsys):
     assert_lines(capsys.readouterr().out, PRINTS[name])
 
 
-def test_the_langchain_example_answers_once_a_person_resolves_its_hold(running, client, monkeypatch, capsys):
-    running.run(
-        "user", "add", "olive", "--role", "operator", "--password-stdin", stdin="a-long-pass-phrase-1"
-    )
+def test_the_langchain_example_needs_one_review_for_a_question_asked_twice(
+    running, client, operator_api, monkeypatch, capsys
+):
+    running.use_policy('[precedents]\nreuse = "same"', judge="lexical")
+    monkeypatch.setenv("STOPFIRST_API_KEY", running.key("readme"))  # precedents stay within an application
     cases, submit = [], type(client).submit
     monkeypatch.setattr(type(client), "submit", lambda *a, **k: cases.append(submit(*a, **k)) or cases[-1])
-    with running.api(running.key("desk", "--user", "olive")) as operator:
-        example = threading.Thread(target=run_example, args=["langchain_chain.py"], daemon=True)
-        example.start()
-        (held,) = wait_until(lambda: [case for case in cases if case.state == "HELD"], "the held question")
-        added = {"cycle": held.cycle, "evidence": ["The daily meal allowance is $25."]}
-        operator.post(f"/queue/{held.trace_id}/observations", json=added).raise_for_status()
+    example = threading.Thread(target=run_example, args=["langchain_chain.py"], daemon=True)
+    example.start()
+    (held,) = wait_until(lambda: [case for case in cases if case.state == "HELD"], "the held question")
+    added = {"cycle": held.cycle, "evidence": ["The daily meal allowance is $25."], "keep_evidence": True}
+    operator_api.post(f"/queue/{held.trace_id}/observations", json=added).raise_for_status()
     example.join(60)
-    assert_lines(capsys.readouterr().out, [ALLOWED, STOPPED, MEALS])
+    running.use_policy(judge="lexical")
+    assert_lines(capsys.readouterr().out, [ALLOWED, STOPPED, MEALS, f"{MEALS} (by precedent)"])
 
 
 def test_the_code_in_the_guide_runs(client, capsys):
     names = {}
-    for block in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "how-to/integrate.md").read_text("utf-8"), re.S
-    ):
-        exec(block, names)
+    for page in ("integrate.md", "use-a-framework.md"):
+        text = (ROOT / "docs" / "how-to" / page).read_text("utf-8")
+        for block in re.findall(r"```python\n(.*?)```", text, re.S):
+            exec(block, names)
     answer = "Employees get 90 days of paid parental leave."
-    assert capsys.readouterr().out.splitlines() == [answer, answer]
+    assert capsys.readouterr().out.splitlines() == [answer]
+
+    now, secret = clock.now(), "whsec_c2FtcGxlLXNlY3JldC1mb3ItdGVzdHM="
+
+    def deliver(kind, data, signed=True):
+        body = json.dumps({"type": kind, "timestamp": now.isoformat(), "data": data})
+        headers = {"webhook-id": "m1", "webhook-timestamp": str(int(now.timestamp()))}
+        headers["webhook-signature"] = Webhook(secret).sign("m1", now, body if signed else "{}")
+        return names["receive"](body, headers, secret, client, lambda _: "once")
 
     case = client.submit(
         "How many days of parental leave do employees get?", [answer], permission_to_answer=True
     )
-    now, secret = clock.now(), "whsec_c2FtcGxlLXNlY3JldC1mb3ItdGVzdHM="
-    body = json.dumps({"type": "case.left_hold", "timestamp": now.isoformat(), "data": case.raw})
-    headers = {"webhook-id": "m1", "webhook-timestamp": str(int(now.timestamp()))}
-    headers["webhook-signature"] = Webhook(secret).sign("m1", now, body)
-    statuses = [
-        names["receive"](sent, headers, secret, client, lambda _: "once") for sent in (body, body, "{}")
-    ]
-    assert (statuses, capsys.readouterr().out.splitlines().count("once")) == ([204, 204, 400], 1)
+    assert [deliver("case.left_hold", case.raw, signed) for signed in (False, True, True)] == [400, 204, 204]
+    assert deliver("endpoint.test", {"application": "helpdesk"}) == 204
+    assert capsys.readouterr().out.splitlines().count("once") == 1
