@@ -8,22 +8,24 @@ from pathlib import Path
 
 from django.conf import settings
 
+from gate.policy import parse_policy
 from reviews import clock
 from reviews.accounts.keys import create_key, ensure_application
 from reviews.accounts.people import add_person, generate_password
-from reviews.database import write_transaction
+from reviews.db import write_transaction
 from reviews.errors import Conflict
 from reviews.ledger.seal import seal_pending
 from reviews.lifecycle.expire import sweep_deadlines
+from reviews.lifecycle.preview import record_preview
 from reviews.lifecycle.submit import submit_request
 from reviews.management.console import progress
 from reviews.models import Application, Case, Person, Role, Workspace
 from reviews.models.policies import SpotCheck
-from reviews.policies.previews import record_preview
 from reviews.policies.rollout import start_shadow, work_on_rollout
 from reviews.policies.thresholds import with_thresholds
 from reviews.policies.versions import activate_version, store_version
 from reviews.quality.spot_checks import label_check
+from reviews.queue.members import set_queues
 from stopfirst_site.sample.history import play
 from stopfirst_site.sample.script import APPLICATIONS, Arrival, arrivals, sample_text
 
@@ -68,7 +70,7 @@ def _start_shadow(policy: str) -> None:
 
 
 def _preview_some(script: list[Arrival]) -> None:
-    for arrival in script[::8]:
+    for arrival in script[::12]:
         with clock.fixed_at(arrival.at), suppress(Conflict):
             application = Application.objects.get(name=arrival.question.application)
             request = arrival.question.as_request(f"preview-{arrival.request_id}")
@@ -80,7 +82,7 @@ def _do_older_spot_checks(script: list[Arrival]) -> None:
     operator = Person.objects.get(username="operator")
     for check in SpotCheck.objects.filter(created_at__lt=clock.now() - _SPOT_CHECKS_LEFT_FOR):
         question = questions[check.subject.request_id.removeprefix("preview-")]
-        is_answered = question.answers or (question.found and check.cycle > 1)
+        is_answered = question.answer or (question.found and check.case and check.case.judgment == "ALLOW")
         label = question.label or ("answerable" if is_answered else "unanswerable")
         label_check(check=check, person=operator, label=label)
 
@@ -105,6 +107,8 @@ def build_workspace(judge: str) -> Credentials:
         Workspace.objects.update(is_sample=True)
         credentials = _add_people_and_applications()
         _activate(policy.replace("= false", "= true"), "Sample: answers are checked before they are shown.")
+        queues = [queue.name for queue in parse_policy(policy).queues]
+        set_queues(person=Person.objects.get(username="operator"), queues=queues, actor=_ACTOR)
     with progress("Judging sample requests") as report:
         for done, arrival in enumerate(script, 1):
             if arrival is first_recent:
@@ -125,10 +129,10 @@ def build_workspace(judge: str) -> Credentials:
 
 
 def hold_one_briefly() -> Case:
-    """The sample policy gives this route a minute, so that a visitor can watch beat expire it."""
+    """The sample policy gives this route a minute, so that a visitor can watch it expire."""
     now = clock.now()
-    pointing = next(arrival.question for arrival in arrivals(now) if arrival.question.found)
-    request = replace(pointing, route="experiment_only").as_request(f"watch-it-expire-{now:%m%d-%H%M%S%f}")
+    pointing = next(arrival.question for arrival in arrivals(now) if arrival.question.reply)
+    request = replace(pointing, route="policy_overlap").as_request(f"watch-it-expire-{now:%m%d-%H%M%S%f}")
     return submit_request(
         application=Application.objects.get(name=pointing.application), request=request
     ).case
