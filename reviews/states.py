@@ -19,7 +19,6 @@ class TerminalReason(StrEnum):
     DOWNSTREAM_ACTION = "downstream_action"
 
 
-HELD, ALLOWED, ANSWERING, STOPPED, HOLD_EXPIRED, CLOSED = State
 NEW = ""  # the state column of a case that is not yet stored
 
 OPEN_STATES = (State.HELD, State.ALLOWED, State.ANSWERING)
