@@ -10,10 +10,10 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
-from reviews.api.waiting import waiting_room
+from reviews.api.waiting import MOST_WAITERS, waiting_room
 from reviews.monitoring.traffic import store_traffic
 from stopfirst_site.preparation import prepare_to_run
-from stopfirst_site.serving import CONNECTIONS, listen, start_side_work
+from stopfirst_site.serving import CONNECTIONS, THREADS, listen, start_side_work
 from stopfirst_site.wsgi import application
 
 
@@ -63,7 +63,8 @@ def run_scaled(bind: str, announce: Callable[[str], None]) -> int:
         bind=f"fd://{listener.detach()}",
         workers=settings.WEB_PROCESSES,
         worker_class=_Worker,
-        threads=CONNECTIONS,  # started only as they are needed
+        # Started only as they are needed. The connections beyond this number may be kept alive.
+        threads=THREADS + MOST_WAITERS,
         worker_connections=CONNECTIONS,
         backlog=CONNECTIONS,
         keepalive=75,  # longer than most proxies keep an idle connection

@@ -14,7 +14,11 @@ from benchmarks.drills import slow_judge
 from benchmarks.drills.rig import SET_UPS, Rig
 from benchmarks.drills.traffic import Reply
 from benchmarks.load import crowd_out
+from reviews.access import COMMAND_LINE
+from reviews.accounts.keys import create_key, ensure_application
+from reviews.policies.versions import activate_version, active_version, store_version
 from tests.support.programs import family_of
+from tests.support.samples import policy_text
 
 _QUICK_SECONDS = 3
 
@@ -118,11 +122,13 @@ def _stop_receiver(rig: Rig) -> str:
 
 def _crowd(rig: Rig) -> str:
     """Forty callers on one application's key ask for more than the judge can do."""
-    rig.site.use_policy(hold="2s", judge=slow_judge.KIND)
-    refused, sent = crowd_out(
-        port=rig.site.port, crowd_key=rig.callers.key, lone_key=rig.site.key("lone"), callers=40
-    )
-    rig.site.use_policy(hold="2s")
+    lone = ensure_application(name="lone", actor=COMMAND_LINE)
+    lone_key = create_key(name="drill", holder=lone, actor=COMMAND_LINE)
+    usual = active_version()
+    slow = store_version(text=policy_text(hold="2s", judge=slow_judge.KIND), actor=COMMAND_LINE)
+    activate_version(version=slow, actor=COMMAND_LINE)
+    refused, sent = crowd_out(port=rig.site.port, crowd_key=rig.callers.key, lone_key=lone_key, callers=40)
+    activate_version(version=usual, actor=COMMAND_LINE)
     if refused >= sent / 20:
         raise DrillFailed(f"the lone caller was refused {refused} times in {sent}")
     return f"the lone caller was refused {refused} times in {sent}"
