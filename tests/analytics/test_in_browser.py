@@ -91,3 +91,50 @@ def test_a_printed_trace_opens_every_proof_and_leaves_out_the_policy(open_page, 
     page.get_by_label("Note").fill("No longer wanted.")
     page.get_by_role("button", name="Close the case").click()
     expect(page.locator(".timeline")).to_contain_text("No longer wanted.")
+
+
+def test_the_address_names_its_zone_and_a_person_can_choose_another(open_page, submit, analyst):
+    submit()
+    page = open_page(analyst, "/cases/?range=7d", timezone_id="Asia/Tokyo")
+    expect(page).to_have_url(re.compile("tz=Asia%2FTokyo"))
+    page.get_by_text("Times: Asia/Tokyo").click()
+    page.get_by_label("Zone for every page").fill("europe/lisbon")
+    page.get_by_role("button", name="Use this zone").click()
+    expect(page.locator("main")).to_contain_text("Times are in Europe/Lisbon")
+
+
+def test_the_first_case_arrives_and_its_markdown_has_raw_text_a_key_away(open_page, submit, admin):
+    page = open_page(admin, "/cases/")
+    expect(page.get_by_text("Waiting for the first case")).to_be_visible()
+    assert accessibility_violations(page) == []
+    submit("| Leave | Days |\n|---|---|\n| Parental | 90 [answers] |")
+    page.get_by_role("link", name="Open the case").click()
+    expect(page.get_by_role("cell", name="Parental", exact=True)).to_be_visible()
+    page.wait_for_load_state()
+    page.keyboard.press("v")
+    expect(page.locator(".raw-text")).to_be_visible()
+    expect(page.locator(".formatted")).to_be_hidden()
+
+
+SMALL_CONTROLS = """[...document.querySelectorAll(
+    ".button, .tabs a, .tap, .check, select, summary, input:not([type=checkbox]), .table a, .step-meta a"
+)].filter((e) => e.offsetHeight > 1 && e.offsetHeight < 44).map((e) => e.outerHTML.slice(0, 80))"""
+
+
+def test_pages_fit_a_phone_with_44_pixel_targets(open_page, submit, admin, embedded):
+    case = submit({"text": OFF_TOPIC, "source": "parking.md"})
+    page = open_page(admin, "/cases/", viewport={"width": 390, "height": 800})
+    source = "/sources/one/?application=helpdesk&name=parking.md"
+    for path in (
+        "/cases/",
+        f"/cases/{case.trace_id}/",
+        "/gaps/",
+        f"/gaps/{case.trace_id}/",
+        "/sources/",
+        source,
+    ):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+        assert page.evaluate(SMALL_CONTROLS) == [], path
+        if "cases" not in path:
+            assert accessibility_violations(page) == [], path
