@@ -47,7 +47,7 @@ class Card:
             return "Earlier reviews disagree"
         if item.is_reviewed:
             return wording.VERDICTS[item.verdict]
-        return "Not read by the judge" if item.unread else wording.VERDICT_REASONS[item.reason]
+        return "Not read" if item.unread else wording.VERDICT_REASONS[item.reason]
 
     @property
     def judged_by(self) -> str:

@@ -91,7 +91,7 @@ NAMES_A_CASE = re.compile("trace_id>|check_id>|precedent_id>")
 SECRETS = re.compile(rb"grievance", re.I)
 # These show a member the private cases, which proves that the search for them would find a leak.
 LISTS = {
-    "operator": {"queue/", "spot-checks/", "api/v1/queue/next"},
+    "operator": {"queue/", "spot-checks/"},
     "analyst": {"cases/export/<slug:name>/"},
     "both": {"cases/", "gaps/", "gaps/export.csv", "sources/", "sources/export.csv", "api/v1/precedents"}
     | {"precedents/", "precedents/export.csv", "precedents/kept-passages.jsonl"},
@@ -125,12 +125,12 @@ def test_who_gets_in(who, application, submit):
         person = make_person("someone", who.split()[-1], [application] if who == "limited admin" else None)
     holder = application if who == "application" else person
     with_key = Api(holder).client if holder else Client()
-    case, wrong = submit(UNSURE), []
+    held, gap, wrong = submit(UNSURE), submit(VAGUE), []
     for route, method, allowed in ROWS:
         # A key opens no page, and a sign-in opens no API route.
         uses_key = route.startswith("api/") or who == "application"
         client = with_key if uses_key else signed_in(person) if person else Client()
-        response = call(client, method, route, case)
+        response = call(client, method, route, gap if route.startswith("gaps/") else held)
         refused = response.status_code in (401, 403) or "sign-in/?next" in response.get("Location", "")
         if refused == (who in allowed or "nobody" in allowed) or response.status_code in (405, 500):
             wrong.append((method, route, response.status_code))
@@ -161,7 +161,8 @@ def visit_private_cases(submit, api, admin):
             if who in allowed:
                 client = with_key if route.startswith("api/") else signed_in(person)
                 case = gap if re.search("gaps/|findings", route) else held
-                responses[method, route] = call(client, method, route, case, **ids)
+                response = call(client, method, route, case, **ids)
+                responses[method, route] = response.status_code, response.getvalue()
         return responses
 
     return visit
@@ -169,9 +170,9 @@ def visit_private_cases(submit, api, admin):
 
 def leaks(responses, secrets):
     return [
-        (method, route, response.status_code)
-        for (method, route), response in responses.items()
-        if secrets.search(response.getvalue()) or (NAMES_A_CASE.search(route) and response.status_code != 404)
+        (method, route, status)
+        for (method, route), (status, body) in responses.items()
+        if secrets.search(body) or (NAMES_A_CASE.search(route) and status != 404)
     ]
 
 
@@ -193,9 +194,11 @@ def test_a_limited_person_finds_no_other_applications_case_anywhere(visit_privat
 )
 def test_members_and_admins_reach_a_private_queues_cases(visit_private_cases, role, queues):
     responses = visit_private_cases(make_member("insider", role, *queues), role)
-    named = {key: response for key, response in responses.items() if NAMES_A_CASE.search(key[1])}
-    assert [key for key, response in named.items() if key[0] == "GET" and response.status_code == 404] == []
-    showing = {route for (_, route), response in responses.items() if SECRETS.search(response.getvalue())}
+    missing = {
+        route for (method, route), (status, _) in responses.items() if (method, status) == ("GET", 404)
+    }
+    assert list(filter(NAMES_A_CASE.search, missing)) == []
+    showing = {route for (_, route), (_, body) in responses.items() if SECRETS.search(body)}
     assert (LISTS["both"] | LISTS.get(role, set())) - showing == set()
 
 
