@@ -1,8 +1,7 @@
 """The words that screens use for the API's codes. docs/glossary.md explains them."""
 
 from gate.policy import reasons
-from reviews.models import Case
-from reviews.states import State, TerminalReason
+from reviews.states import State
 
 LANES = {"REVIEW": "Needs a reading", "HOLD": "Needs evidence"}
 VERDICTS = {"ACCEPT": "Accepted", "REJECT": "Rejected", "DEFER": "Undecided"}
@@ -85,14 +84,3 @@ def in_plain_words(code: str) -> str:
 def judgment_and_reason(code: str) -> str:
     """A reason code as "HOLD · Passages may disagree"."""
     return f"{reasons.judgment_of(code)} · {reasons.label_of(code)}"
-
-
-def case_status(case: Case) -> str:
-    """Where a case stands, or how it ended."""
-    if case.terminal_reason == TerminalReason.DOWNSTREAM_ACTION:
-        return "Used"
-    if case.terminal_reason == TerminalReason.TIMEOUT:
-        return "Expired"
-    if case.terminal_reason == TerminalReason.MANUAL_CLOSE:
-        return "Declined" if case.state == State.STOPPED else "Closed or withdrawn"
-    return LANES[case.reason_code.partition(".")[0]] if case.state == State.HELD else STATES[case.state]

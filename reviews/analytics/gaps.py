@@ -81,11 +81,13 @@ def _still_unanswered(questions: Sequence[Question], cases: QuerySet[Case]) -> l
     keys = cases.values("question_key")
     allows = Case.objects.filter(judgment="ALLOW", question_key__in=keys)
     latest = allows.values_list("application", "question_key").annotate(Max("pk"))
-    last_allowed = {(application, key): case_id for application, key, case_id in latest}
+    last_allowed: dict[tuple[int, str], int] = {
+        (application, key): case_id for application, key, case_id in latest
+    }
     answering = Precedent.objects.live().filter(Q(verdict="ACCEPT") | Q(is_kept=True))
     wordings = Wording.objects.filter(precedent__in=answering, question_key__in=keys)
     made = wordings.values_list("precedent__application", "question_key")
-    last_covered = {
+    last_covered: dict[tuple[int, str], tuple[int, datetime]] = {
         (application, key): (case_id, at)
         for application, key, case_id, at in made.annotate(Max("case"), Max("precedent__created_at"))
     }

@@ -89,7 +89,7 @@ def _judge() -> CheckResult:
     """A canary judges real cases too, so its judge must also load."""
     workspace = Workspace.objects.select_related("canary").first()
     found = []
-    for version in filter(None, (active_version(), workspace and workspace.canary)):
+    for version in filter(None, (active_version(), workspace.canary if workspace else None)):
         try:
             failure = loading_failure(version.policy)
         except InvalidInput as error:

@@ -22,7 +22,7 @@ _FILE_TYPES = {".png": "image/png", ".py": "text/plain; charset=utf-8", ".csv": 
 @cache
 def _files() -> dict[str, Path]:
     """`docs` lies beside `static`, in a checkout and in the wheel."""
-    folder = Path(settings.STATICFILES_DIRS[0]).parent / "docs"
+    folder = Path(str(settings.STATICFILES_DIRS[0])).parent / "docs"
     served = (file for file in folder.rglob("*") if file.suffix in (".md", *_FILE_TYPES))
     return {file.relative_to(folder).as_posix(): file for file in served}
 

@@ -55,8 +55,6 @@ _markdown.disable(["code", "reference", "blockquote"])
 class _Rebuilder(HTMLParser):
     """Reads any HTML, and writes well-nested HTML that has only the listed tags."""
 
-    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[assignment]
-
     def __init__(self) -> None:
         super().__init__()
         self.html: list[str] = []

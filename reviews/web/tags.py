@@ -11,10 +11,11 @@ from gate.decision.readings import Span
 from gate.policy import reasons
 from reviews import clock, wording
 from reviews.access import BEAT, COMMAND_LINE
+from reviews.models import Case
+from reviews.states import State, TerminalReason
 from reviews.web.passage_text import formatted_passage
 
 register = template.Library()
-register.filter("case_status", wording.case_status)
 register.filter("formatted", formatted_passage)
 
 _SYSTEM_ACTORS = {BEAT: "scheduler", COMMAND_LINE: "command line"}
@@ -33,6 +34,18 @@ def badge(code: str) -> SafeString:
 def lane_label(code: str) -> str:
     """What a held case waits for, from its lane or its reason code."""
     return wording.LANES.get(code.partition(".")[0].upper(), "")
+
+
+@register.filter
+def status_label(case: Case) -> str:
+    """Where a case stands, or how it ended."""
+    if case.terminal_reason == TerminalReason.DOWNSTREAM_ACTION:
+        return "Used"
+    if case.terminal_reason == TerminalReason.TIMEOUT:
+        return "Expired"
+    if case.terminal_reason == TerminalReason.MANUAL_CLOSE:
+        return "Declined" if case.state == State.STOPPED else "Closed or withdrawn"
+    return lane_label(case.reason_code) if case.state == State.HELD else wording.STATES[case.state]
 
 
 @register.simple_tag

@@ -7,7 +7,7 @@ from gate.text.phrases import join_names
 from reviews import wording
 from reviews.ledger.record import Record
 from reviews.states import State, TerminalReason
-from reviews.web.tags import actor_name
+from reviews.web.tags import actor_name, status_label
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def headline(record: Record) -> Headline:
     if case.terminal_reason == TerminalReason.TIMEOUT:
         return _expired(record)
     if case.state == State.HELD:
-        return Headline(f"Waiting: {wording.case_status(case).lower()}")
+        return Headline(f"Waiting: {status_label(case).lower()}")
     if case.state == State.STOPPED:
         return Headline(
             "Stopped: its answer failed the check" if case.consumed_at else _decided(record, "Stopped")
