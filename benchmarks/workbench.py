@@ -65,7 +65,7 @@ def _settle() -> None:
     Verification.objects.update(available_at=clock.now() + timedelta(hours=1))
 
 
-def _spread_over_queues(count: int) -> None:
+def spread_over_queues(count: int) -> None:
     """The first queue is private, and all of them escalate. Precedents are on, so copies share a row."""
     queues = "".join(
         f'[[queues]]\nname = "team-{n}"\nprivate = {str(n == 0).lower()}\nescalate_after = "48h"\n'
@@ -182,7 +182,7 @@ def main() -> int:
             baselines.append(stack.enter_context(_seed_baseline(args, folder)))
         site = stack.enter_context(workspace(args.database, folder))
         seed(args.cases, held=args.held)
-        _spread_over_queues(args.queues)
+        spread_over_queues(args.queues)
         _settle()
         size = f"{Case.objects.count():,} cases, {Case.objects.filter(state=State.HELD).count():,} held"
         reviewers = [_Reviewer(each) for each in (site, *baselines)]

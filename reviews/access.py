@@ -1,12 +1,16 @@
 """Who is acting, and which cases they may see, by application and by private queue."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from django.db.models import Q, QuerySet
 
 from gate.policy import GENERAL_QUEUE, parse_policy
+from reviews.db.rows import find_row
 from reviews.errors import Forbidden, NotFound
 from reviews.models import Application, Case, Person, PolicyVersion, Role, Workspace
 from reviews.models.queue import Membership
@@ -19,6 +23,28 @@ REVIEWERS = (Role.OPERATOR, Role.ADMIN)
 ANALYSTS = (Role.ANALYST, Role.ADMIN)
 ADMINS = (Role.ADMIN,)
 EVERYONE = tuple(Role)
+
+_T = TypeVar("_T")
+_remembered: ContextVar[dict[object, Any] | None] = ContextVar("remembered_access", default=None)
+
+
+@contextmanager
+def reading_access_once() -> Iterator[None]:
+    """Within this block, private queues and memberships are read once, however many queries need them."""
+    token = _remembered.set(_remembered.get() or {})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
+def _once(key: object, read: Callable[[], _T]) -> _T:
+    remembered = _remembered.get()
+    if remembered is None:
+        return read()
+    if key not in remembered:
+        remembered[key] = read()
+    return cast(_T, remembered[key])
 
 
 def actor_of(who: Person | Application) -> str:
@@ -52,22 +78,26 @@ def _private_in(policy_text: str) -> frozenset[str]:
     return frozenset(queue.name for queue in parse_policy(policy_text).queues if queue.private)
 
 
-def private_queues() -> frozenset[str]:
-    """The queues that the active policy or its canary makes private, and private ones that it lacks.
-
-    Removing a private queue, or going back to a policy from before it, must not expose its cases.
-    """
+def _read_private_queues() -> frozenset[str]:
     texts = PolicyVersion.objects.filter(text__contains="private").values_list("text", flat=True)
     ever_private = frozenset[str]().union(*map(_private_in, texts))
-    workspace = Workspace.objects.select_related("active", "canary").first() if ever_private else None
+    workspace = find_row(Workspace, "active", id=1) if ever_private else None
     if not workspace:
         return ever_private
     public = {queue.name for queue in workspace.active.policy.queues if not queue.private}
     return ever_private - public | (_private_in(workspace.canary.text) if workspace.canary else frozenset())
 
 
+def private_queues() -> frozenset[str]:
+    """The queues that the active policy or its canary makes private, and private ones that it lacks.
+
+    Removing a private queue, or going back to a policy from before it, must not expose its cases.
+    """
+    return _once("private", _read_private_queues)
+
+
 def own_queues(person: Person) -> list[str]:
-    return sorted(person.memberships.values_list("queue", flat=True))
+    return _once(person.pk, lambda: sorted(person.memberships.values_list("queue", flat=True)))
 
 
 def hidden_queues(person: Person) -> frozenset[str]:

@@ -3,6 +3,7 @@
 While precedents are on, one review can settle them all, so they share a row and go to one person at a time.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
@@ -15,7 +16,6 @@ from reviews.errors import Conflict
 from reviews.models import Case, Person
 from reviews.models.precedents import RejudgmentJob
 from reviews.policies.versions import active_version
-from reviews.states import State
 
 GROUP_FIELDS = ("application_id", "queue", "question_key")
 Group = tuple[int, str, str]
@@ -34,13 +34,6 @@ def group_of(case: Case) -> Group:
     return case.application_id, case.queue, case.question_key
 
 
-def copies_among(cases: QuerySet[Case], case: Case) -> QuerySet[Case]:
-    """Those of `cases` that are `case` or a copy of it."""
-    if not case.question_key:
-        return cases.filter(pk=case.pk)
-    return cases.filter(**dict(zip(GROUP_FIELDS, group_of(case), strict=True)))
-
-
 def most_urgent_copies(cases: QuerySet[Case]) -> QuerySet[Case]:
     """One case for each question."""
     copies = cases.filter(**{name: OuterRef(name) for name in GROUP_FIELDS}).exclude(question_key="")
@@ -53,37 +46,48 @@ def count_copies(cases: QuerySet[Case], question_keys: Collection[str]) -> dict[
     return {(app, queue, key): count for app, queue, key, count in found.annotate(Count("pk"))}
 
 
-def without_copies_of(cases: QuerySet[Case], others: QuerySet[Case]) -> QuerySet[Case]:
-    groups = others.exclude(question_key="").annotate(name=_GROUP_NAME).values("name")
-    return cases.alias(group_name=_GROUP_NAME).exclude(group_name__in=groups)
+def without_groups(cases: QuerySet[Case], groups: Collection[Group]) -> QuerySet[Case]:
+    names = [f"{key}{application}:{queue}" for application, queue, key in groups if key]
+    return cases.alias(group_name=_GROUP_NAME).exclude(group_name__in=names) if names else cases
 
 
 def without_those_being_settled(cases: QuerySet[Case], now: datetime) -> QuerySet[Case]:
     """A review's copies are judged again in the background. Nobody should be handed one meanwhile."""
-    jobs = RejudgmentJob.objects.filter(created_at__gt=now - _SETTLING, is_repeat=False).exclude(
-        precedent=None
+    if not RejudgmentJob.objects.exists():
+        return cases
+    jobs = RejudgmentJob.objects.filter(
+        created_at__gt=now - _SETTLING, is_repeat=False, precedent__isnull=False
     )
     questions = jobs.values_list("precedent__application", "precedent__wordings__question_key")
-    for application, question_key in questions.distinct()[:50]:
-        cases = cases.exclude(application=application, question_key=question_key)
+    keys_by_application = defaultdict(set)
+    for application, question_key in questions:
+        keys_by_application[application].add(question_key)
+    for application, keys in keys_by_application.items():
+        cases = cases.exclude(application=application, question_key__in=keys - {None})
     return cases
 
 
-def claimed_by_others(person: Person, now: datetime) -> QuerySet[Case]:
-    return Case.objects.filter(claim_expires_at__gt=now).exclude(claimed_by=person)
+def claims_of_others(person: Person, now: datetime) -> dict[int, Group]:
+    """The cases that other people have claimed, with their groups. There are few, under a small index."""
+    claims = Case.objects.filter(claim_expires_at__gt=now).values_list("pk", "claimed_by_id", *GROUP_FIELDS)
+    return {pk: (app, queue, key) for pk, holder, app, queue, key in claims if holder != person.pk}
 
 
 def copies_with_others(case: Case, person: Person, now: datetime) -> QuerySet[Case]:
     """The copies of a case that someone else has claimed."""
-    if not groups_copies(active_version().policy):
+    ids = [
+        pk for pk, group in claims_of_others(person, now).items() if group == group_of(case) and pk != case.pk
+    ]
+    if not (ids and case.question_key and groups_copies(active_version().policy)):
         return Case.objects.none()
-    claimed = claimed_by_others(person, now).filter(state=State.HELD, due_at__gt=now)
-    return copies_among(claimed, case).exclude(pk=case.pk)
+    return Case.objects.filter(pk__in=ids, due_at__gt=now)
 
 
 def require_copies_free(case: Case, person: Person, now: datetime) -> None:
-    if holder := copies_with_others(case, person, now).values_list("claimed_by__username", flat=True).first():
-        raise Conflict("claimed", f"{holder} is working on another case with the same question.")
+    if claimed := list(copies_with_others(case, person, now)):
+        raise Conflict(
+            "claimed", f"{claimed[0].claimed_by} is working on another case with the same question."
+        )
 
 
 def lock_copies(case: Case) -> None:

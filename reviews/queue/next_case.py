@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Q, QuerySet
 
 from gate.fields import read_choice
 from gate.policy import reasons
@@ -21,18 +21,32 @@ from reviews.queue.scope import Scope
 from reviews.queue.selection import ALL_QUEUES, Selection
 
 
+def _skipped(scope: Scope) -> dict[int, copies.Group]:
+    """A skip ends when its case is judged again or leaves the queue."""
+    skips = dict(
+        Skip.objects.filter(person=scope.person, until__gt=scope.now).values_list("case_id", "cycle")
+    )
+    if not skips:
+        return {}
+    cases = scope.held().filter(pk__in=skips).values_list("pk", "cycle", *copies.GROUP_FIELDS)
+    return {pk: (app, queue, key) for pk, cycle, app, queue, key in cases if skips[pk] == cycle}
+
+
 def _free(scope: Scope, selection: Selection) -> QuerySet[Case]:
     """The unclaimed cases that this person has not skipped, and whose reading by them would count."""
-    person, now = scope.person, scope.now
-    skipped = Skip.objects.filter(person=person, cycle=F("case__cycle"), until__gt=now).values("case")
-    cases = selected_cases(scope, selection).filter(unclaimed(now)).exclude(pk__in=skipped)
-    if copies.groups_copies(scope.policy):
-        cases = copies.without_copies_of(cases, copies.claimed_by_others(person, now))
-        cases = copies.without_those_being_settled(cases, now)
-        if not selection.copies:
-            cases = copies.without_copies_of(cases, scope.held().filter(pk__in=skipped))
-    cases = cases.exclude(first_reader=person).exclude(second_reader=person)
-    return cases if person.is_admin else cases.filter(second_reader=None)
+    person, skipped = scope.person, _skipped(scope)
+    is_new_reader = ~Q(first_reader_id=person.pk) & (
+        ~Q(second_reader_id=person.pk) if person.is_admin else Q(second_reader_id=None)
+    )
+    cases = selected_cases(scope, selection).filter(unclaimed(scope.now), is_new_reader)
+    cases = cases.exclude(pk__in=skipped) if skipped else cases
+    if not copies.groups_copies(scope.policy):
+        return cases
+    busy = {
+        *copies.claims_of_others(person, scope.now).values(),
+        *(() if selection.copies else skipped.values()),
+    }
+    return copies.without_those_being_settled(copies.without_groups(cases, busy), scope.now)
 
 
 def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case | None:
@@ -42,12 +56,11 @@ def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case
             with transaction.atomic():
                 case = lock_available_rows(cases.select_related("application", "policy_version")).first()
                 if case:
-                    cases = cases.exclude(pk=case.pk)
                     require_may_read(case, scope.person)
                     take_claim(case, scope.person, scope.now, length)
                 return case
         except Refused:
-            continue
+            cases = cases.exclude(pk=case and case.pk)
 
 
 def claim_next(*, person: Person, queue: object = None) -> Case | None:

@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 
 from gate.policy import Policy
 from reviews import clock
-from reviews.access import hidden_queues, own_queues, visible_applications
+from reviews.access import hidden_queues, own_queues, reading_access_once, visible_applications
 from reviews.models import Case, Person
 from reviews.policies.versions import active_version
 from reviews.states import State
@@ -24,6 +24,7 @@ class Scope:
     own: tuple[str, ...]  # empty for a person who works in every queue that they see
 
     @classmethod
+    @reading_access_once()
     def of(cls, person: Person) -> "Scope":
         policy, own = active_version().policy, own_queues(person)
         # Someone whose queues have all been removed would otherwise never get another case.

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django_htmx.http import replace_url
 
 from gate.errors import InvalidInput
-from reviews.access import REVIEWERS, case_for_person
+from reviews.access import REVIEWERS, case_for_person, reading_access_once
 from reviews.errors import Refused
 from reviews.ledger.record import Record, load_record
 from reviews.models import Case
@@ -66,6 +66,7 @@ def case_action(dialog: str = "", roles: Collection[str] = REVIEWERS) -> Callabl
 
     def decorate(act: View) -> View:
         @page(roles, "POST")
+        @reading_access_once()
         @wraps(act)
         def view(request: PageRequest, trace_id: uuid.UUID, **from_path: int) -> HttpResponseBase:
             case = case_for_person(request.user, trace_id)

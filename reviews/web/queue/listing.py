@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
+from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.safestring import SafeString
 
 from gate.policy.reasons import judgment_of, label_of
 from gate.request import ROUTE_REASONS
+from gate.text.caches import on_erasure
 from reviews.access import REVIEWERS, visible_applications
 from reviews.queue import listing
 from reviews.queue.listing import Counts, QueuePage
@@ -18,6 +23,8 @@ from reviews.queue.scope import Scope
 from reviews.queue.selection import ALL_QUEUES, CONFIDENCE_LEVELS, LANES, VIEWS, Selection
 from reviews.web.pages import PageRequest, page, wants_fragment
 from reviews.web.tags import time_left
+
+_ANY_CASE = str(UUID(int=0))
 
 
 @dataclass(frozen=True)
@@ -48,16 +55,18 @@ def _tabs(counts: Counts, selection: Selection) -> dict[str, list[Tab]]:
     }
 
 
-def _row(row: dict[str, Any], scope: Scope, selection: Selection, queue_url: str) -> dict[str, Any]:
+def _row(row: dict[str, Any], scope: Scope, selection: Selection, links: dict[str, str]) -> dict[str, Any]:
     left = row["expires_at"] - scope.now if row["expires_at"] else timedelta.max
     group = {"copies": row["question_key"], "queue": row["queue"], "application": row["application__name"]}
+    trace_id = str(row["trace_id"])
+    names_queue = len(scope.policy.queues) > 1 and len(listing.chosen_queues(scope, selection.queue)) != 1
     needs_admin = bool(row["second_reader_id"])
     return {
-        "id": str(row["trace_id"]),
-        "url": reverse("review", args=[row["trace_id"]]),
+        "id": trace_id,
+        "url": links["review"].replace(_ANY_CASE, trace_id, 1),
         "question": row["question"] or "[erased]",
         "application": row["application__name"],
-        "queue": row["queue"],
+        "queue": row["queue"] if names_queue else "",
         "intent": row["intent_hint"],
         "code": row["reason_code"],
         "reason": "Reviewers differ: needs an admin" if needs_admin else label_of(row["reason_code"]),
@@ -66,8 +75,17 @@ def _row(row: dict[str, Any], scope: Scope, selection: Selection, queue_url: str
         "is_escalated": bool(row["escalated_at"]),
         "holder": "You" if row["holder"] == scope.person.username else row["holder"],
         "copies": row["copies"],
-        "copies_url": queue_url + selection.query(**group) if row["copies"] > 1 else "",
+        "copies_url": links["queue"] + selection.query(**group) if row["copies"] > 1 else "",
     }
+
+
+@lru_cache(maxsize=2048)
+def _draw_row(**row: object) -> SafeString:
+    """Every open queue page asks for its rows each five seconds, and few of them have changed."""
+    return render_to_string("queue/row.html", {"row": row})
+
+
+on_erasure(_draw_row.cache_clear)
 
 
 def _pace(scope: Scope, selection: Selection) -> dict[str, Any]:
@@ -104,7 +122,9 @@ def queue(request: PageRequest) -> HttpResponse:
     shown = (
         listing.queue_page(scope, selection, number) if total or not selection.q else QueuePage(1, [], False)
     )
-    rows = [_row(row, scope, selection, queue_url) for row in shown.rows]
+    # Reversing the URL once, and not for every row, saves a twentieth of the page's time.
+    links = {"queue": queue_url, "review": reverse("review", args=[_ANY_CASE]) + selection.query()}
+    rows = [_row(row, scope, selection, links) for row in shown.rows]
     tabs, in_both_lanes = _tabs(counts, selection), counts.of(selection, view="", lane="")
     context = {
         **tabs,
@@ -113,7 +133,7 @@ def queue(request: PageRequest) -> HttpResponse:
         "queue_url": queue_url,
         "query": selection.query(),
         "rows": rows,
-        "names_queues": bool(tabs["queues"]) and len(listing.chosen_queues(scope, selection.queue)) != 1,
+        "drawn_rows": [_draw_row(**row) for row in rows],
         "is_grouped": listing.shows_one_row_per_question(scope, selection),
         "intents": sorted({row["intent"] for row in rows} - {""}),
         "total": total,

@@ -6,7 +6,7 @@ from django.http import JsonResponse
 from django.template.loader import render_to_string
 
 from gate.fields import read_choice
-from reviews.access import REVIEWERS, case_for_person
+from reviews.access import REVIEWERS, case_for_person, reading_access_once
 from reviews.errors import Refused
 from reviews.ledger.record import load_record
 from reviews.lifecycle.guards import require_cycle
@@ -28,6 +28,7 @@ def _case_changed(case: Case, person: Person, refusal: Refused) -> JsonResponse:
 
 
 @page(REVIEWERS, "POST")
+@reading_access_once()
 def preview(request: PageRequest, trace_id: uuid.UUID) -> JsonResponse:
     case = case_for_person(request.user, trace_id)
     findings = ReviewForm.parse(request.POST).review()

@@ -10,7 +10,7 @@ from django_htmx.http import trigger_client_event
 from gate.fields import read_choice, read_text
 from gate.request import MAX_NOTE_CHARS
 from gate.text.phrases import excerpt
-from reviews.access import ADMINS, REVIEWERS, case_for_person
+from reviews.access import ADMINS, REVIEWERS, case_for_person, reading_access_once
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.comment import add_comment
 from reviews.lifecycle.move import move_case
@@ -138,6 +138,7 @@ def _named_action(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase
 
 
 @page(REVIEWERS, "GET", "POST")
+@reading_access_once()
 def review(request: PageRequest, trace_id: uuid.UUID) -> HttpResponseBase:
     case = case_for_person(request.user, trace_id)
     if not has_review_page(case):
