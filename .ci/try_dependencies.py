@@ -49,11 +49,10 @@ def new_environment(folder: Path) -> Path:
 
 
 def client(folder: Path) -> str:
-    pip = [sys.executable, "-m", "pip"]
-    run(*pip, "wheel", "--no-deps", "--wheel-dir", folder, CLIENT)
+    run(*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", folder, CLIENT)
     for number, source in enumerate([*folder.glob("*.whl"), f"git+{ROOT.as_uri()}#subdirectory=gate/client"]):
         python = new_environment(folder / f"client-{number}")
-        run(*pip, "--python", python, "install", "--no-compile", "-c", ROOT / "constraints.txt", str(source))
+        run(*UV, "pip", "install", "--python", python, "--constraint", "constraints.txt", str(source))
         installed = run(python, "-c", USE_THE_CLIENT, folder=folder).split()
         assert len(installed) <= MOST_CLIENT_PACKAGES, f"the client brings {installed}"
     return f"The client installs from a wheel and from git, as {len(installed)} packages."

@@ -48,7 +48,7 @@ def gate_node(
     """Go to `on_allow` once an ALLOW is consumed, else to `on_stop`. Give the node no edge of its own.
 
     A hold that outlasts `wait` seconds is written to the state, and then interrupts the graph with the case.
-    Resuming makes the node ask the gate again, once. The value resumed with is ignored: it allows nothing.
+    Resuming makes the node ask the gate again. The value resumed with is ignored, so it allows nothing.
     """
     translator = Translator(options)
 
@@ -62,13 +62,14 @@ def gate_node(
         return [request_id, str(uuid.uuid4())]
 
     @task
-    async def asubmit(state: Any) -> list[str]:
+    async def asubmit(state: Any, result: list[str]) -> list[str]:
         if not (request_id := _held_request(state)):
             question, retrieved = read_input(state, question_key, documents_key)
             async with client.to_async() as gate:
                 case = await gate.submit(question, translator.evidence(retrieved), **translator.fields(state))
             request_id = case.request_id
-        return [request_id, str(uuid.uuid4())]
+        result += [request_id, str(uuid.uuid4())]
+        return result
 
     def route(state: Any, outcome: Outcome[Any], config: RunnableConfig) -> Command[str]:
         while outcome.held and _held_request(state):  # earlier resumes are replayed before it raises again
@@ -85,16 +86,20 @@ def gate_node(
             mute_until_checked(config, on_allow)
         return Command(update=update, goto=on_allow if outcome.needs_generation else on_stop)
 
+    # The step that interrupts follows one that has waited, so it waits again only once it is resumed.
     def run(state: Any, config: RunnableConfig) -> Command[str]:
         request_id, key = submit(state).result()
-        seconds = 0 if _held_request(state) else wait
-        return route(state, client.authorize(request_id, wait=seconds, idempotency_key=key), config)
+        if _held_request(state) and (case := client.get(request_id)).state == "HELD":
+            interrupt(case.raw)
+        return route(state, client.authorize(request_id, wait=wait, idempotency_key=key), config)
 
     async def arun(state: Any, config: RunnableConfig) -> Command[str]:
-        request_id, key = await asubmit(state)
-        seconds = 0 if _held_request(state) else wait
+        result: list[str] = []  # under `astream_events`, a task of LangGraph 1.2 or older returns None
+        request_id, key = await asubmit(state, result) or result
         async with client.to_async() as gate:
-            return route(state, await gate.authorize(request_id, wait=seconds, idempotency_key=key), config)
+            if _held_request(state) and (case := await gate.get(request_id)).state == "HELD":
+                interrupt(case.raw)
+            return route(state, await gate.authorize(request_id, wait=wait, idempotency_key=key), config)
 
     return RunnableLambda(run, afunc=arun, name="StopFirst")
 
@@ -107,7 +112,7 @@ def answer_node(client: Client, generate: Any = None) -> Runnable[Any, Any]:
     """
     if generate is None:
         return _checking_node(client)
-    builder: Any = StateGraph(dict)  # type: ignore[type-var]
+    builder: Any = StateGraph(dict)
     builder.add_node("generate", generate, input_schema=dict).add_edge(START, "generate")
     node = builder.nodes["generate"].runnable
     # In a graph of its own, the tasks that the generator starts do not report to the caller's stream.

@@ -104,11 +104,12 @@ def talkative(says):
     """A node that lets its words out in every way that it can."""
 
     @task
-    def write():
-        return chat_model(says).invoke("hello")
+    def echo(message):
+        return message.content
 
     def generate(state):
-        message = write().result()
+        message = chat_model(says).invoke("hello")
+        echo(message).result()
         get_stream_writer()(message.content)
         return {"answer": message.content, "messages": [message]}
 
