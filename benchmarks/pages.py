@@ -1,4 +1,4 @@
-"""The busiest pages over HTTP, at one size and at ten times that. The queue grows with the workspace."""
+"""The busiest pages over HTTP, with ten queues, at one size and at ten times that."""
 
 import argparse
 import random
@@ -11,16 +11,23 @@ from django.conf import settings
 
 from benchmarks.harness import Timings, add_workspace_options, measure, report, workspace
 from benchmarks.seeding import seed
+from benchmarks.workbench import spread_over_queues
+from reviews.access import visible_cases
 from reviews.models import Case, Person
 from reviews.states import State
 from tests.support.fixtures import signed_in
 from tests.support.programs import Redis
 
 _TARGET_MS, _SEARCH_TARGET_MS, _MOST_GROWTH = 100, 300, 2
+_QUEUES = 10
 
 
 def _calls(pages: httpx.Client, api: httpx.Client) -> dict[str, Callable[[], httpx.Response]]:
-    held = list(Case.objects.filter(state=State.HELD).values_list("trace_id", flat=True))
+    held = list(
+        visible_cases(Person.objects.get(username="operator"))
+        .filter(state=State.HELD)
+        .values_list("trace_id", flat=True)
+    )
     request_id = Case.objects.order_by("pk")[Case.objects.count() // 2].request_id
     words, chance = cycle(("days", "how many", "parental leave")), random.Random(3)
     return {
@@ -43,6 +50,7 @@ def _time(call: Callable[[], httpx.Response], runs: int) -> Timings:
 def _timings(database: str, cases: int, keep: Path | None, runs: int) -> dict[str, Timings]:
     with Redis() as redis, workspace(database, keep and keep / str(cases)) as site:
         seed(cases)
+        spread_over_queues(_QUEUES)
         cookie = settings.SESSION_COOKIE_NAME
         session = {cookie: signed_in(Person.objects.get(username="operator")).cookies[cookie].value}
         api = site.api(site.key("benchmark", "--user", "admin"))

@@ -31,7 +31,7 @@ def healthy(submit):
     case = submit(UNSURE, request_id="target")
     sweep_deadlines()
     seal_pending()
-    assert len(checks_that("pass")) == 10
+    assert len(checks_that("pass")) == 11
     return case
 
 
@@ -76,7 +76,7 @@ def test_the_page_restores_triggers_and_names_an_altered_case(healthy, admin, sq
     sql()
     schema.drop_triggers(connection)
     sql("UPDATE reviews_event SET actor = '<b>' WHERE seq = 2")
-    assert "2 of 10 checks fail" in client.get(PAGE).text
+    assert "2 of 11 checks fail" in client.get(PAGE).text
     shown = client.post(f"{PAGE}triggers/", follow=True).text
     assert "1 of 10 checks fails" in shown and f'/cases/{healthy.trace_id}/">target</a>' in shown
     assert "guard_reviews_event_update" in AdminAction.objects.get(action="triggers.restore").detail
