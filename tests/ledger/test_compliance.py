@@ -78,7 +78,7 @@ def test_the_page_restores_triggers_and_names_an_altered_case(healthy, admin, sq
     sql("UPDATE reviews_event SET actor = '<b>' WHERE seq = 2")
     assert "2 of 11 checks fail" in client.get(PAGE).text
     shown = client.post(f"{PAGE}triggers/", follow=True).text
-    assert "1 of 10 checks fails" in shown and f'/cases/{healthy.trace_id}/">target</a>' in shown
+    assert "1 of 11 checks fails" in shown and f'/cases/{healthy.trace_id}/">target</a>' in shown
     assert "guard_reviews_event_update" in AdminAction.objects.get(action="triggers.restore").detail
 
 
