@@ -7,7 +7,6 @@ from gate.answers.wording import term_of, terms_of
 from gate.text.terms import STOP_WORDS, words
 
 _LONGEST_SWAP = 3
-_CONTEXT_WORDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +14,6 @@ class Swap:
     claimed: tuple[str, ...]
     stated: tuple[str, ...]
     anchor: int  # how many unchanged words stand on its two sides
-    claimed_phrase: str  # the swap with a little of what surrounds it
-    stated_phrase: str
 
 
 def swaps(claim: str, sentence: str) -> list[Swap]:
@@ -40,10 +37,5 @@ def swaps(claim: str, sentence: str) -> list[Swap]:
             continue
         left = start - steps[place - 1][1] if place else 0
         right = steps[place + 1][2] - end if place + 1 < len(steps) else 0
-        before, after = (
-            said[start - min(left, _CONTEXT_WORDS) : start],
-            said[end : end + min(right, _CONTEXT_WORDS)],
-        )
-        phrases = (" ".join([*before, *middle, *after]) for middle in (said[start:end], stated[first:last]))
-        found.append(Swap(new, old, left + right, *phrases))
+        found.append(Swap(new, old, left + right))
     return found

@@ -4,14 +4,14 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gate.answers.prose import BULLET, visible
 from gate.answers.wording import plain, terms_of
 from gate.request import Passage
-from gate.text.sentences import split_sentences
+from gate.text.layout import read_lines
 from gate.text.terms import words
 from gate.text.values import Value, find_values
 
@@ -35,49 +35,37 @@ class Sentence:
         return frozenset(terms_of(self.text))
 
     @cached_property
+    def terms_in_context(self) -> frozenset[str]:
+        return self.terms | self.previous.terms if self.previous else self.terms
+
+    @cached_property
     def values(self) -> list[Value]:
         return find_values(self.text)
 
 
 def read_sentences(passage: Passage) -> list[Sentence]:
+    lines = read_lines(passage.text)
     sentences: list[Sentence] = []
-    heading: Sentence | None = None
-    lines = {line.strip() for line in passage.text.splitlines() if not BULLET.match(line)}
-    for place, (quote, text) in enumerate(_in_context(passage.text)):
-        previous = sentences[-1] if sentences and _REFERS_BACK.match(text) else heading
-        sentences.append(Sentence(passage.evidence_id, place, quote, text, previous))
-        if len(text) < 60 and text[-1:].isalnum() and ":" not in text and quote in lines:
-            heading = Sentence(passage.evidence_id, place, quote, text)
+    for place, line in enumerate(lines):
+        text = plain(visible(line.text))
+        parent = sentences[line.parents[-1]] if line.parents else None
+        if line.role == "item" and (bullet := BULLET.match(text)):
+            text = text[bullet.end() :]
+            if parent and parent.text.endswith(":"):
+                text, parent = f"{parent.text[:-1]} {text}", parent.previous
+        previous = sentences[-1] if sentences and _REFERS_BACK.match(text) else parent
+        sentences.append(
+            Sentence(passage.evidence_id, place, passage.text[slice(*line.span)], text, previous)
+        )
     return sentences
-
-
-def _in_context(text: str) -> Iterator[tuple[str, str]]:
-    lead_in = ""
-    headings: list[str] = []
-    for start, end in split_sentences(text):
-        quote = text[start:end]
-        line = plain(visible(quote))
-        if line.count("|") >= 2 or (headings and "|" in line):
-            cells = [cell.strip() for cell in line.strip("|").split("|")]
-            if not words(line):
-                continue
-            if len(cells) == len(headings):
-                line = ", ".join(f"{h}: {cell}" for h, cell in zip(headings, cells, strict=True)) + "."
-            else:
-                headings = cells
-        elif bullet := BULLET.match(line):
-            line = f"{lead_in} {line[bullet.end() :]}".strip()
-        else:
-            lead_in, headings = line.removesuffix(":") if line.endswith(":") else "", []
-        if words(line):
-            yield quote, line
 
 
 class Cited:
     """The sentences of the passages that one claim cites."""
 
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
+    def __init__(self, sentences: Sequence[Sentence], source: str) -> None:
         self.sentences = sentences
+        self.source = source  # the passages as they were sent, with their link targets and code
         self._spread = Counter(term for sentence in sentences for term in sentence.terms)
 
     @property
@@ -104,7 +92,7 @@ class Cited:
         wanted = frozenset(terms_of(claim))
         closest = heapq.nlargest(_MOST_READ, self.sentences, key=lambda s: self.weight(wanted & s.terms))
         places = {(s.evidence_id, s.place) for near in closest for s in (near, near.previous) if s}
-        return Cited([s for s in self.sentences if (s.evidence_id, s.place) in places])
+        return Cited([s for s in self.sentences if (s.evidence_id, s.place) in places], self.source)
 
     def verbatim(self, claim: str) -> Sentence | None:
         """A whole sentence, never a part: "It is false that …" has parts that it does not say."""
@@ -120,7 +108,7 @@ class Cited:
         wanted, around = frozenset(terms_of(text)), frozenset(terms_of(context))
 
         def closeness(sentence: Sentence) -> tuple[float, float, int]:
-            implied = (sentence.previous.terms - sentence.terms) if sentence.previous else frozenset()
+            implied = sentence.terms_in_context - sentence.terms
             shared = self.weight(wanted & sentence.terms) + self.weight(wanted & implied) / 2
             return shared, self.weight(around & sentence.terms), -len(sentence.terms)
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from gate.answers.checker import Checker
+from gate.answers.checker import UNREADABLE, Checker
 from gate.answers.contract import Contract, Prose, ReportedFailure, parse_submission
 from gate.answers.entailment import Entails
 from gate.answers.narrator import narrate, narrate_fallback
 from gate.answers.result import AnswerResult, Check, failure
 from gate.errors import InvalidInput, JudgeBusy, JudgeError
 from gate.policy import AnswerSettings
+from gate.policy.judge_settings import JudgeSettings
 from gate.request import Passage
 
 _PROBLEMS = {
@@ -27,15 +28,19 @@ def judge_answer(
     passages: Sequence[Passage],
     settings: AnswerSettings | None = None,
     *,
+    judge: JudgeSettings | None = None,
     entails: Entails | None = None,
 ) -> AnswerResult:
-    """Judge decoded JSON against the accepted `passages`. Every failure is a result, except `JudgeBusy`."""
+    """Judge decoded JSON against the accepted `passages`. Every failure is a result, except `JudgeBusy`.
+
+    Where `judge.kind` is "llm", its model settles the claims that are doubtful or in another language.
+    """
     try:
         submission = parse_submission(body)
         if isinstance(submission, ReportedFailure):
             reason = submission.fail_reason
             return failure(reason, f"The application reported that its generation failed with {reason}.")
-        checks = check_claims(submission, passages, entails=entails)
+        checks = check_claims(submission, passages, judge=judge, entails=entails)
     except InvalidInput as error:
         # An unknown key is the generator's own text, and can hold a whole sentence.
         fault = error if re.fullmatch(r"[\w.\[\]]{0,40}", error.field) else f"a key {error.problem}"
@@ -43,23 +48,27 @@ def judge_answer(
     except JudgeBusy:
         raise
     except JudgeError as error:
-        return failure("JUDGE_ERROR", f"The final judge could not check the answer: {error}")
+        return failure(error.fail_reason, f"The final judge could not check the answer: {error}")
     except Exception as error:  # fail closed; the message could quote the answer, so it is left out
         return failure("JUDGE_ERROR", f"The final judge crashed with {type(error).__name__}.")
     return _conclude(checks, passages, settings or AnswerSettings())
 
 
 def check_claims(
-    answer: Contract | Prose, passages: Sequence[Passage], *, entails: Entails | None = None
+    answer: Contract | Prose,
+    passages: Sequence[Passage],
+    *,
+    judge: JudgeSettings | None = None,
+    entails: Entails | None = None,
 ) -> tuple[Check, ...]:
-    checker = Checker(passages, entails)
+    checker = Checker(passages, entails, judge if judge and judge.kind == "llm" else None)
     return checker.check_prose(answer) if isinstance(answer, Prose) else checker.check_contract(answer)
 
 
 def is_supported(checks: Sequence[Check]) -> bool:
-    """There is a claim, and nothing that was asserted is unsupported."""
+    """There is a claim, and nothing that was asserted is unsupported or unchecked."""
     has_claim = any(check.part == "claim" and check.status == "supported" for check in checks)
-    return has_claim and all(check.status != "unsupported" for check in checks)
+    return has_claim and all(check.problem is None for check in checks)
 
 
 def _conclude(
@@ -76,20 +85,22 @@ def _conclude(
 
     if unknown := next((check for check in checks if check.problem == "unknown_id"), None):
         return rejected("VALIDATION_FAIL", _unknown_id_rationale(unknown, passages))
+    if any(check.status == "unchecked" and check.part != "uncertainty" for check in checks):
+        return AnswerResult("failed", UNREADABLE, None, "UNSUPPORTED_LANGUAGE", checks)
     if ratio is None:
         return rejected("VALIDATION_FAIL", "The answer makes no claim that could be checked.")
     # An unsupported uncertainty is only withheld: it is a remark on the answer, not a part of it.
     is_whole = is_supported([check for check in checks if check.part != "uncertainty"])
-    tally = f"{len(supported)} of {len(claims)} claims {'is' if len(supported) == 1 else 'are'} supported."
+    summary = f"{len(supported)} of {len(claims)} claims {'is' if len(supported) == 1 else 'are'} supported."
     if not is_whole and not (settings.tagged_fallback and supported and ratio >= settings.min_support):
-        return rejected("VALIDATION_FAIL", f"{tally} {_first_fault(claims, checks)}")
+        return rejected("VALIDATION_FAIL", f"{summary} {_first_fault(claims, checks)}")
     if utilization < settings.min_utilization:
         least = f"the policy asks for {settings.min_utilization:.0%}"
         rationale = f"The answer cites {len(cited)} of {len(passages)} accepted passages; {least}."
         return rejected("LOW_EVIDENCE_UTILIZATION", rationale)
     if is_whole:
-        return AnswerResult("passed", tally, narrate(checks, passages), None, checks, ratio, utilization)
-    rationale = f"{tally} {_first_fault(claims, checks)} Only supported claims were rendered."
+        return AnswerResult("passed", summary, narrate(checks, passages), None, checks, ratio, utilization)
+    rationale = f"{summary} {_first_fault(claims, checks)} Only supported claims were rendered."
     return AnswerResult(
         "fallback", rationale, narrate_fallback(checks, passages), None, checks, ratio, utilization
     )

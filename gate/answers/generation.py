@@ -7,6 +7,7 @@ from typing import Any
 from gate.answers.final_judge import judge_answer
 from gate.answers.packet import SCHEMA_VERSION, build_packet
 from gate.answers.result import AnswerResult, failure
+from gate.answers.second_opinion import strict_object
 from gate.errors import JudgeBusy, JudgeError
 from gate.judges.llm.chat import ask_model
 from gate.policy import Policy
@@ -40,30 +41,20 @@ def generate_answer(question: str, passages: Sequence[Passage], policy: Policy) 
         return failure("SCHEMA_ERROR", "The answer breaks the schema: claims: is required.")
     for _ in range(_JUDGING_ATTEMPTS):  # the ALLOW is spent, so nobody else can post this reply again
         try:
-            return judge_answer(reply, passages, policy.answer)
+            return judge_answer(reply, passages, policy.answer, judge=policy.judge)
         except JudgeBusy:
             continue
     return failure("JUDGE_ERROR", "The final judge was too busy to check the answer.")
 
 
 def _reply_schema(ids: list[str]) -> dict[str, Any]:
-    """The contract in the subset of JSON Schema that servers can enforce, where every key is required."""
-
-    def record(**properties: Any) -> dict[str, Any]:
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*properties],
-            "additionalProperties": False,
-        }
-
     text = {"type": "string"}
     cites = {"type": "array", "items": {"type": "string", "enum": ids}, "minItems": 1, "maxItems": len(ids)}
     claims = {
         "type": "array",
-        "items": record(id=text, text=text, evidenceIds=cites),
+        "items": strict_object(id=text, text=text, evidenceIds=cites),
         "minItems": 1,
         "maxItems": 5,
     }
     version = {"type": "string", "enum": [SCHEMA_VERSION]}
-    return record(schemaVersion=version, summary=text, claims=claims, uncertainty=text)
+    return strict_object(schemaVersion=version, summary=text, claims=claims, uncertainty=text)

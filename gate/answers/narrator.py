@@ -1,6 +1,7 @@
 """Renders an answer. It is handed verified sentences only, and adds nothing but citations and fixed words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from gate.answers.packet import citation
 from gate.answers.result import Check
@@ -15,7 +16,7 @@ def narrate(checks: Sequence[Check], passages: Sequence[Passage]) -> str:
     summary = _paragraph([check for check in _verified(checks, "summary") if check.verified_text not in said])
     blocks = [
         summary,
-        "\n".join(_claim_line(claim, sources) for claim in claims),
+        "\n".join(_claim_lines(claims, sources)),
         _paragraph(_verified(checks, "uncertainty")),
         "\n".join(["Sources:", *_source_lines(sources)]),
     ]
@@ -50,6 +51,13 @@ def _cited(claims: Sequence[Check], passages: Sequence[Passage]) -> list[Passage
     """In the packet's order, so the order of a claim's `evidenceIds` changes nothing."""
     ids = {evidence_id for claim in claims for evidence_id in claim.evidence_ids}
     return [passage for passage in passages if passage.evidence_id in ids]
+
+
+def _claim_lines(claims: Sequence[Check], sources: Sequence[Passage]) -> Iterator[str]:
+    """The items of a list follow one copy of their lead-in."""
+    for lead_in, group in groupby(claims, key=lambda claim: claim.lead_in):
+        lines = [_claim_line(claim, sources) for claim in group]
+        yield from [lead_in, *(f"-{line.removeprefix(lead_in)}" for line in lines)] if lead_in else lines
 
 
 def _claim_line(claim: Check, sources: Sequence[Passage]) -> str:

@@ -1,66 +1,28 @@
-"""Splits generated text into statements, and sets aside the sentences that assert nothing."""
+"""Splits generated prose or Markdown into statements."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from gate.answers.wording import word_set
-from gate.text.negation import denials
+from gate.answers.asides import asserted_part, is_label
+from gate.text.lexicon import entries
 from gate.text.sentences import split_sentences
-from gate.text.terms import STOP_WORDS, content_terms, words
-from gate.text.values import find_values
+from gate.text.terms import content_terms
 
-BULLET = re.compile(r"\s*(?:[-*+•–·]|\d{1,2}[.)])\s+")
+BULLET = re.compile(r"\s*(?:[-*+•–·]|\d{1,2}[.)]|(?:\*\*)?Step \d{1,2}[.:](?:\*\*)?)\s+")
 _HEADING = re.compile(r"\s*(?:#{1,6}\s+.*|\*\*[^*.!]+\*\*:?)\s*")
+_LABELLED_SENTENCE = re.compile(r"(?P<label>[^:.]{1,40})(?::| [-–—]) (?P<sentence>[A-Z]\S*(?: \S+){3,}[.!])")
 _EMPHASIS = re.compile(r"^\s*(?:#{1,6}|>)\s+|\*\*|`|(?<![\w*])\*(?=\w)|(?<=[\w.])\*(?![\w*])")
+_NUMBERED_LABEL = re.compile(r"^(?:Method|Way|Tip|Approach) \d{1,2}(?: \(\w+\))?: ?")
+_CODE = re.compile(r"`([^`]+)`")
+_TABLE_RULE = re.compile(r"\|?(?: ?:?-+:? ?\|)+(?: ?:?-+:?)?")
 _SMILEY = re.compile(r" ?[\U0001f600-\U0001f644👍👋🎉✨]\ufe0f?")
 _MARKER = re.compile(r" ?(?:\[\^?([^\[\]]{1,200})\](?!\()|\(([^()]{1,200})\))")
 _MARKERS_AFTER_STOP = re.compile(r"([.!?])((?: ?\[[^\[\]]{1,200}\](?!\()){1,20})\.?")
+_GROUPS = frozenset(content_terms(" ".join(entries("rival_words"))))
+_PRONOUN = re.compile(r"(?:It|They|He|She)\b")
 _ID_SHAPE = re.compile(r"E\d{1,4}")
-
-_DOCUMENT = (
-    r"(?:(?:the|our|your|this|these) )?(?:(?:provided|given|retrieved|available|cited|company|employee) )?"
-    r"(?:passages?|documents?|documentation|context|evidence|sources?|handbook|policy|information|text)"
-    r"(?: (?:provided|above|given))?"
-)
-# Framing says nothing about the world. It is rendered, but the models need not read it.
-_FRAMING = re.compile(
-    rf"^(?:(?:according to|based on|as stated in|per|under) {_DOCUMENT} ?,? "
-    rf"|{_DOCUMENT} (?:says?|states?|notes?|specif(?:y|ies)|indicates?|confirms?) that "
-    r"|(?:also|additionally|in addition|however|furthermore|moreover|first|second|third|next|then|finally"
-    r"|in short|in summary|to summari[sz]e|overall) ?[,:] |(?:please )?note(?: that|:) )+"
-    rf"|,? according to {_DOCUMENT}(?=\.?$)",
-    re.IGNORECASE,
-)
-# A bare yes or no answers the question without any passage having said so. It is cut, not rendered.
-_INTERJECTION = re.compile(
-    r"^(?:(?:(?:oh )?(?:yes|yeah|yep|no|nope)|oh|well|sure|ok|okay|certainly|of course|absolutely|hi|hello"
-    r"|(?:great|good) question|(?:short )?answer|summary) ?[,:!—] ?|(?:yeah|yep|yes) )+(?=\w)",
-    re.IGNORECASE,
-)
-_COURTESY_PHRASES = re.compile(
-    r"\b(?:feel free|(?:do not|don ?'?t) hesitate|reach out|get in touch|of course|no problem|good luck"
-    r"|(?:a )?(?:nice|great|good|wonderful|lovely) day|(?:good) (?:morning|afternoon|evening)|best regards"
-    r"|kind regards|you(?:'re| are) welcome|clears? (?:things|it|that) up|makes? sense|(?:do not|don't) know"
-    r"|(?:key|main) (?:points|facts|details)|in short|follow-up|(?:take a )?look(?:ed)? (?:at|into|up))\b",
-    re.IGNORECASE,
-)
-_COURTESY_WORDS = word_set(
-    """sure certainly absolutely ok okay hi hello hey thanks thank hope hopefully help helps helped
-    helpful glad happy let know ask asking asked question questions answer answers answered summary
-    overview found sorry apologies assist assistance clarify clarifies clarification explain great
-    good excellent like follows following yeah yep nope oh well cheers sources references useful"""
-)
-_COURTESY_FILLERS = STOP_WORDS - word_set("not no nor neither cannot must only") | word_set(
-    "need needed want additional details detail information quick brief short says say things find today"
-)
-_BARE_ANSWER = re.compile(
-    r"yes|no|(?:(?:yes|yeah|no) )?(?:i|you|it|they|he|she|we|there) (?:really |certainly )?"
-    r"(?:do|does|did|is|are|was|were|can|may|will|has|have|cannot|(?:don|doesn|isn|aren|can) t)(?: not)?"
-)
-_TOPIC = re.compile(r"\b(?:about|on|regarding|concerning|of|with) (?P<topic>[^,;:.!?]{1,60})[:.!?]?$")
-_LONGEST_LABEL = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +30,9 @@ class Statement:
     written: str
     text: str  # what is checked and, if supported, rendered; empty if nothing is asserted
     markers: tuple[str, ...] = ()  # what it cites in its own text, as in "[E1]" or "[2]"
-    line: int = 0
+    code: tuple[str, ...] = ()  # the parts that it sets as code
+    lead_in: str = ""  # for a list item, the start of `text` that it shares with the other items
+    antecedent: str = ""  # the statement that its opening pronoun refers to
 
 
 def visible(text: str) -> str:
@@ -77,67 +41,108 @@ def visible(text: str) -> str:
     return "".join(" " if c.isspace() else c for c in text if c.isprintable() or c.isspace())
 
 
-def without_framing(text: str) -> str:
-    bare = _FRAMING.sub("", text)
-    return bare if words(bare) else text
-
-
 def split_statements(text: str, ids: Collection[str], vocabulary: Collection[str]) -> list[Statement]:
     """`ids` are the names that a citation may use, and `vocabulary` the content terms of the passages."""
     statements: list[Statement] = []
-    lead_in = ""
-    lines = [line for raw in text.splitlines() if (line := " ".join(visible(raw).split()))]
-    for number, line in enumerate(_unwrapped(lines)):
+    lead_ins: list[tuple[int, Statement]] = []  # each with the indent of its items, outermost first
+    for indent, line in _lines(text):
         bullet = BULLET.match(line)
-        if not bullet:
-            lead_in = ""
-        found = list(_read_line(line[bullet.end() :] if bullet else line, number, ids, vocabulary))
-        if _HEADING.fullmatch(line) and len(found) == 1 and _is_label(found[0].text, vocabulary):
+        found = list(_read_line(line[bullet.end() :] if bullet else line, ids, vocabulary))
+        if _HEADING.fullmatch(line) and len(found) == 1 and not bullet and _is_title(found[0].text):
             found = [replace(found[0], text="")]
-        if bullet and found and found[0].text:
-            if statements and statements[-1].text.endswith(":"):
-                lead_in = statements.pop().text
-            if lead_in:  # "It does not cover:" changes what each item says
-                found[0] = replace(found[0], written=f"{lead_in} {found[0].written}")
-                found[0] = replace(found[0], text=f"{lead_in} {found[0].text}")
+        lead_ins = [(depth, lead_in) for depth, lead_in in lead_ins if bullet and depth <= indent]
+        if bullet and found and statements and statements[-1].text.endswith(":"):
+            lead_ins = [*(pair for pair in lead_ins if pair[0] < indent), (indent, statements.pop())]
+            if _is_own_heading(lead_ins[-1][1].text, vocabulary):
+                statements.append(replace(lead_ins.pop()[1], text=""))
+        if lead_ins and found and found[0].text:
+            found[0] = _under(lead_ins[-1][1], found[0])
         statements += found
-    return statements
+    return list(_with_antecedents(statements))
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
-    joined: list[str] = []
-    for line in lines:
-        if (
-            joined
-            and line[0].islower()
-            and joined[-1][-1] not in ".!?:"
-            and not _HEADING.fullmatch(joined[-1])
-        ):
-            joined[-1] += f" {line}"
+def _with_antecedents(statements: list[Statement]) -> Iterator[Statement]:
+    subject = ""
+    for statement in statements:
+        if _PRONOUN.match(statement.text):
+            yield replace(statement, antecedent=subject)
         else:
-            joined.append(line)
-    return joined
+            subject = statement.text or subject
+            yield statement
 
 
-def _read_line(
-    line: str, number: int, ids: Collection[str], vocabulary: Collection[str]
-) -> Iterator[Statement]:
-    line = _MARKERS_AFTER_STOP.sub(r"\2\1", line)
-    for written in _sentences(line):
-        text, markers = _take_markers(_SMILEY.sub("", _EMPHASIS.sub("", written)), ids)
-        if _asserts_nothing(text, vocabulary):
-            text = ""
-        elif opening := _INTERJECTION.match(text):
-            text = text[opening.end()].upper() + text[opening.end() + 1 :]
-        yield Statement(written, text, markers, number)
+def _under(lead_in: Statement, item: Statement) -> Statement:
+    """An item is checked with its lead-in, because "It does not cover:" changes what the item says."""
+    return Statement(
+        f"{lead_in.written} {item.written}",
+        f"{lead_in.text} {item.text}",
+        lead_in.markers + item.markers,
+        lead_in.code + item.code,
+        lead_in.text,
+    )
+
+
+def _is_title(text: str) -> bool:
+    return is_label(text) and not text.endswith(":")
+
+
+def _is_own_heading(text: str, vocabulary: Collection[str]) -> bool:
+    """A label of the writer's own, which is not rendered. "Contractors:" limits a claim, so it stays."""
+    new = {term for term in content_terms(text) if term not in vocabulary}
+    return bool(new) and is_label(text) and new.isdisjoint(_GROUPS)
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    """Lines with their indents. Wrapped lines are joined, and table rows get their column names."""
+    lines: list[tuple[int, str]] = []
+    columns: list[str] = []
+    in_code = False
+    for raw in text.splitlines():
+        line = " ".join(visible(raw).split())
+        last = lines[-1][1] if lines else "."
+        if line.startswith("```") and line.count("```") == 1:
+            in_code = not in_code
+        elif not line:
+            columns = []
+        elif in_code:
+            lines.append((0, f"`{line.replace('`', '')}`"))
+        elif _TABLE_RULE.fullmatch(line) and "|" in last:
+            columns = _cells(lines.pop()[1])
+        elif columns and len(cells := _cells(line)) == len(columns):
+            lines.append((0, ", ".join(f"{name}: {cell}" for name, cell in zip(columns, cells, strict=True))))
+        elif line[0].islower() and last[-1] not in ".!?:`" and not _HEADING.fullmatch(last):
+            lines[-1] = (lines[-1][0], f"{last} {line}")
+        else:
+            lines.append((len(raw) - len(raw.lstrip()), line))
+    return lines
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
+
+
+def _read_line(line: str, ids: Collection[str], vocabulary: Collection[str]) -> Iterator[Statement]:
+    if _CODE.fullmatch(line):
+        yield Statement(line, line[1:-1] if content_terms(line) else "", code=(line[1:-1],))
+        return
+    for written in _sentences(_MARKERS_AFTER_STOP.sub(r"\2\1", line)):
+        text, markers = _take_markers(
+            _NUMBERED_LABEL.sub("", _SMILEY.sub("", _EMPHASIS.sub("", written))), ids
+        )
+        text = asserted_part(text, vocabulary)
+        labelled = _LABELLED_SENTENCE.fullmatch(text)
+        if labelled and _is_own_heading(labelled["label"], vocabulary):
+            text = labelled["sentence"]
+        yield Statement(written, text, markers, tuple(_CODE.findall(written)))
 
 
 def _sentences(line: str) -> Iterator[str]:
-    """A sentence that the splitter cut for its length is joined again: half of it may say something else."""
+    """Pieces are joined again where the splitter cut a long sentence, or cut after a quoted question."""
     begun: int | None = None
     for start, end in split_sentences(line):
         begun = start if begun is None else begun
-        if end == len(line) or not line[end - 1].isalnum():
+        goes_on = line[end - 1].isalnum() or (line[end - 1] in '"”)' and line[end + 1 : end + 2].islower())
+        if end == len(line) or not goes_on:
             yield line[begun:end]
             begun = None
 
@@ -155,31 +160,3 @@ def _take_markers(sentence: str, ids: Collection[str]) -> tuple[str, tuple[str, 
         return match[0]
 
     return _MARKER.sub(take, sentence).strip(), tuple(markers)
-
-
-def _asserts_nothing(text: str, vocabulary: Collection[str]) -> bool:
-    """True only for closed lists of words, so that no claim can pass as small talk."""
-    text = text.replace("’", "'")
-    if (topic := _TOPIC.search(text)) and _is_label(topic["topic"], vocabulary):
-        text = text[: topic.start()]
-        if not words(text):
-            return False
-    text, phrases = _COURTESY_PHRASES.subn(" ", re.sub(f"(?i)\\b{_DOCUMENT}\\b", "summary", text))
-    said = words(text)
-    if not said or _BARE_ANSWER.fullmatch(" ".join(said)):
-        return True
-    if said[0] in ("they", "he", "she"):
-        return False
-    is_courteous = phrases or "else" in said or any(word in _COURTESY_WORDS for word in said)
-    return bool(is_courteous) and all(word in _COURTESY_WORDS or word in _COURTESY_FILLERS for word in said)
-
-
-def _is_label(text: str, vocabulary: Collection[str]) -> bool:
-    """A few of the passages' own words, which name a topic."""
-    return (
-        len(words(text)) <= _LONGEST_LABEL
-        and all(term in vocabulary for term in content_terms(text))
-        and not re.search(r"(?i)\b(?:is|are|was|were|can|may|must|will|gets?|has|have)\b", text)
-        and not find_values(text)
-        and not denials(text)
-    )

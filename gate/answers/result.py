@@ -7,8 +7,8 @@ from gate.errors import FAIL_CLASSES, FailClass
 from gate.text.terms import content_terms
 
 Part = Literal["claim", "summary", "uncertainty"]
-Status = Literal["supported", "unsupported", "no_assertion"]
-Outcome = Literal["passed", "fallback", "failed"]
+Status = Literal["supported", "unsupported", "unchecked", "no_assertion"]
+AnswerOutcome = Literal["passed", "fallback", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,9 @@ class Check:
     verified_text: str = ""  # the only text that may be rendered; empty unless supported
     quotes: tuple[Quote, ...] = ()  # the supporting words or, for a failure, the nearest ones
     score: float | None = None
-    problem: str | None = None  # unknown_id, number, date, name, negation, wording or not_entailed
+    problem: str | None = None  # unknown_id, number, date, name, negation, wording, not_entailed or language
     explanation: str = ""  # may quote the claim, so it is as private as `text`
+    lead_in: str = ""  # for a list item, the start of `verified_text` that it shares with the other items
 
     def to_dict(self) -> dict[str, Any]:
         quotes = [asdict(quote) for quote in self.quotes]
@@ -39,7 +40,7 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class AnswerResult:
-    outcome: Outcome
+    outcome: AnswerOutcome
     rationale: str  # quotes no claim, so the application may see it
     answer: str | None = None
     fail_reason: str | None = None

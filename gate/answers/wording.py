@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from gate.text.caches import holds_text
+from gate.text.lexicon import entries, word_list
 from gate.text.terms import STOP_WORDS, stem, words
 from gate.text.units import NUMBER_WORDS
 
@@ -12,36 +13,13 @@ _QUOTES = str.maketrans("‘’“”‐‑−", "''\"\"---")
 _FILLERS = STOP_WORDS - {"before", "during", "after"}
 _QUARTERS = ("first", "second", "third", "fourth")
 _CLAUSE_BREAK = re.compile(
-    r"(?<!\d)[,;] |, (?!\d{4}\b)|; | [-–—] |[()]"
+    r"(?<!\d)[,;] |, (?!\d{4}\b)|; | [-–—] |[()]|(?<=[a-z])\.(?=[A-Z])"
     r"|(?<!after)(?<!during)(?<!\bin)(?<!\bof)(?<!\bfor)(?<!\bby)"
     r" (?=(?:and|but|while|whereas|although|though|because|if|unless|which|who|when|except|without) )",
     re.IGNORECASE,
 )
 
-# Words that documents and their paraphrases use for one another.
-_SYNONYMS = {
-    stem(word): stem(group.split()[0])
-    for group in (
-        "employee staff worker personnel",
-        "year annual annually yearly",
-        "day daily",
-        "buy purchase acquire",
-        "keep retain store",
-        "begin start commence",
-        "increase rise rose risen grow",
-        "decrease fall fell fallen decline drop",
-        "cost price",
-        "require need mandatory",
-        "allow permit",
-        "eligible qualify entitled",
-        "visitor guest",
-        "customer client",
-        "film movie",
-        "die death",
-        "child kid",
-    )
-    for word in group.split()
-}
+_SYNONYMS = {stem(word): stem(line.split()[0]) for line in entries("synonyms") for word in line.split()}
 
 
 def plain(text: str) -> str:
@@ -70,6 +48,10 @@ def terms_of(text: str) -> tuple[str, ...]:
     return tuple(term_of(word) for word in words(text) if word not in _FILLERS)
 
 
+LIGHT_TERMS = frozenset(map(term_of, word_list("light_words")))
+COMMON_TERMS = frozenset(map(term_of, word_list("common_words")))
+
+
 def clauses(text: str) -> list[tuple[int, int]]:
     spans, start = [], 0
     for mark in _CLAUSE_BREAK.finditer(text):
@@ -80,7 +62,3 @@ def clauses(text: str) -> list[tuple[int, int]]:
 
 def clause_at(text: str, position: int) -> str:
     return next((text[start:end] for start, end in clauses(text) if position < end), text)
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())

@@ -16,7 +16,7 @@ def submit_answer(*, case: Case, application: Application, data: object) -> Reco
     """A case gets one try. On `JudgeBusy` nothing is stored, so that try is not used up."""
     require_state(case, clock.now(), State.ANSWERING)
     record = load_record(case)
-    passages, settings = accepted_passages(record), record.policy.answer
+    passages, policy = accepted_passages(record), record.policy
     release_connection()
-    result = judge_answer(data, passages, settings)
+    result = judge_answer(data, passages, policy.answer, judge=policy.judge)
     return record_outcome(case=case, actor=actor_of(application), result=result)

@@ -82,6 +82,14 @@ def test_check_answer_names_a_bad_row_and_goes_on(write, capsys):
     assert "line 1, field answer: is required" in err
 
 
+def test_check_answer_tells_another_language_from_an_unsupported_claim(write, capsys):
+    rows = [{"answer": "Die Mitarbeiter erhalten nicht mehr als 90 Tage Urlaub.", "evidence": [LEAVE]}]
+    assert main(["check-answer", write("rows.jsonl", rows)]) == 1
+    out, err = capsys.readouterr()
+    assert json.loads(out)["fail_reason"] == "UNSUPPORTED_LANGUAGE"
+    assert "1 not checked" in err
+
+
 def test_check_answer_tells_a_missing_model_from_an_unsupported_claim(write, capsys, monkeypatch):
     def missing(premise, hypothesis):
         raise JudgeError("No model.")
@@ -106,7 +114,7 @@ def test_compare_measures_the_paired_rows(compare, capsys):
         "stop_rate",
     )
     assert [result["traditional"][name] for name in (*names, "ungraded")] == [4, 1, 0.25, 0.25, 2, 0, 1]
-    assert [result["judgment"][name] for name in (*names, "ungraded")] == [4, 0.25, 1, 0, 0, 0.75, 0]
+    assert [result["judgment"][name] for name in (*names, "ungraded")] == [4, 0.25, 1, None, 0, 0.75, 0]
     assert result["judgment"]["stop_reasons"] == {"STOP.NO_ACCEPTABLE_EVIDENCE": 2, "unstated": 1}
     assert result["unpaired"] == {"traditional": ["only here"], "judgment": ["a"]}
 

@@ -84,7 +84,7 @@ def measure_fit(mention: Mention, other: Mention, cited: Cited, antecedent: str)
     own = {*terms_of(mention.written), *terms_of(other.written), *figures}
     near = mention.own_terms - own
     before = frozenset(terms_of(f"{antecedent} {mention.text[: mention.value.start]}")) - own - near
-    around = other.sentence.terms | (other.sentence.previous.terms if other.sentence.previous else set())
+    around = other.sentence.terms_in_context
     in_clause = cited.weight(near & other.subject_terms) / 2 + cited.weight(near & around)
     return Fit(round(in_clause, 6), cited.weight(before & around))
 

@@ -1,85 +1,40 @@
-"""Every name and address of a claim is in the passages, and in the same role."""
+"""Every name of a claim is in the passages, and in the same role."""
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import pairwise
 
 from gate.answers.edits import swaps
 from gate.answers.evidence import Cited, Sentence
-from gate.answers.exact.finding import Finding
-from gate.answers.wording import term_of, terms_of, word_set
+from gate.answers.exact.mismatch import Mismatch
+from gate.answers.wording import COMMON_TERMS, LIGHT_TERMS, term_of, terms_of
+from gate.text.lexicon import entries, word_set
 from gate.text.terms import STOP_WORDS, words
 from gate.text.units import CURRENCIES, MONTHS, UNITS
 
-_ADDRESS = re.compile(
-    r"(?<![\w.+-])(?:\w+://\S+|[\w.+-]+@\S+|(?:[\w-]+\.)+[a-z]{2,}\b(?:/\S*)?)|<[/!a-zA-Z][^>]*>?"
-)
-# Signs that say something without a word: a limit, a strike-through, a cross or a flag.
-_SIGN = re.compile(r"[<>≤≥](?= ?\W?\d)|~~|[≠\u2600-\u27bf\U0001f100-\U0001faff]")
-_WORD = re.compile(r"(?:[A-Z]\.){2,}|[^\W\d_]+")
+_WORD = re.compile(r"(?:[A-Z]\.){2,}|\b[^\W\d_]+\b")
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:] )[\"'(]*$")
-_NO_NAME = STOP_WORDS | word_set("mr mrs ms dr jr sr inc ltd ok well") | {*MONTHS, *UNITS, *CURRENCIES}
+_NO_NAME = STOP_WORDS | word_set("titles") | word_set("company_words") | {*MONTHS, *UNITS, *CURRENCIES}
 _PLACE_ENDING = re.compile(r"(?:ian|ean|ese|ish|an|ia|n|a|e|y|i|o)$")
-_SAME_PLACE = (
-    word_set("us usa america american states united"),
-    word_set("uk britain british kingdom united"),
-    word_set("france french"),
-    word_set("netherlands dutch"),
-    word_set("spain spanish"),
-    word_set("ireland irish"),
-    word_set("england english"),
-    word_set("scotland scottish"),
-    word_set("wales welsh"),
-    word_set("greece greek"),
-    word_set("switzerland swiss"),
-)
+_SAME_PLACE = [[name.replace(".", "") for name in line.split(", ")] for line in entries("place_names")]
 
 Span = tuple[int, int]
 
 
-def check_names(claim: str, cited: Cited) -> Iterator[Finding]:
-    for address in _ADDRESS.finditer(claim):
-        written = address[0].rstrip(".,;:!?)\"'")
-        if not re.search(rf"(?<![\w-]){re.escape(written)}(?![\w-]|\.\w)", cited.text, re.IGNORECASE):
-            yield _absent(written)
-    for sign in _SIGN.findall(claim):
-        if sign not in cited.text:
-            yield Finding("wording", f"“{sign}” is not in the cited passages.")
+def check_names(claim: str, cited: Cited) -> Iterator[Mismatch]:
     known = set(cited.words)
     for word in words(claim):  # the model reads no other script, so these words must match exactly
         if re.search(r"[^\W\d\x00-\u024f]", word) and word not in known:
             yield _absent(word)
-    names = _names(claim)
-    for start, end in names:
+    for start, end in _names(claim):
         if not _is_stated(claim[start:end], cited, known):
-            yield _absent(claim[start:end], certain=_replaces_another(claim, (start, end), cited))
-    if finding := _check_roles(claim, cited) or _check_places(claim, cited):
-        yield finding
+            yield _absent(claim[start:end])
+    if mismatch := _check_roles(claim, cited) or _check_places(claim, cited):
+        yield mismatch
 
 
-def _absent(name: str, *, certain: bool = True) -> Finding:
-    return Finding("name", f"“{name}” is not in the cited passages.", certain=certain)
-
-
-def _replaces_another(claim: str, name: Span, cited: Cited) -> bool:
-    """Whether the claim drops a name of the passages that is like this one, or stands where it does."""
-    own, said = set(words(claim[slice(*name)])), set(words(claim))
-    for sentence in cited.premise(claim):
-        for span in _names(sentence.text, opening=True):
-            other = set(words(sentence.text[slice(*span)]))
-            if other <= said:
-                continue
-            if any(get_close_matches(word, other, cutoff=0.75) for word in own):
-                return True
-            if _neighbours(claim, name) & _neighbours(sentence.text, span):
-                return True
-    return False
-
-
-def _neighbours(text: str, span: Span) -> set[str]:
-    before, after = words(text[: span[0]])[-1:] or ["^"], terms_of(text[span[1] :])[:1]
-    return {f"{word}<" for word in before if word != "the"} | {f">{term}" for term in after}
+def _absent(name: str) -> Mismatch:
+    return Mismatch("name", f"“{name}” is not in the cited passages.")
 
 
 def _names(text: str, *, opening: bool = False) -> list[Span]:
@@ -97,11 +52,18 @@ def _names(text: str, *, opening: bool = False) -> list[Span]:
             runs.append(word.span())
     if text.isupper():
         return []
-    return [
-        (start, end)
-        for start, end in runs
-        if opening or not (_OPENS_SENTENCE.search(text, 0, start) and text[start + 1 : end].islower())
-    ]
+    return runs if opening else [name for run in runs if (name := _past_the_opening(text, run))]
+
+
+def _past_the_opening(text: str, run: Span) -> Span | None:
+    """ "Open Task Manager" has the name "Task Manager"."""
+    start, end = run
+    first, _, rest = text[start:end].partition(" ")
+    if not (_OPENS_SENTENCE.search(text, 0, start) and first[1:].islower()):
+        return run
+    if not rest:
+        return None
+    return (end - len(rest), end) if term_of(first.lower()) in COMMON_TERMS | LIGHT_TERMS else run
 
 
 def _is_stated(name: str, cited: Cited, known: set[str]) -> bool:
@@ -116,8 +78,10 @@ def _is_stated(name: str, cited: Cited, known: set[str]) -> bool:
 def _has_word(word: str, name: str, cited: Cited, known: set[str]) -> bool:
     if word in known or term_of(word) in cited.terms:
         return True
-    if any(word in group and known & (group - {"united", "us"}) for group in _SAME_PLACE):
-        return True
+    for names in _SAME_PLACE:
+        is_named = any(word in (other, f"{other}n", *other.split()) for other in names)
+        if is_named and any(other != "us" and set(other.split()) <= known for other in names):
+            return True
     root = _PLACE_ENDING.sub("", word)
     if len(root) >= 4 and word.endswith(("an", "ese", "ish", "i")):
         return any(other.startswith(root) and len(other) - len(root) <= 2 for other in known)
@@ -142,7 +106,7 @@ def _mixes_two_names(first: str, second: str, cited: Cited) -> bool:
     )
 
 
-def _check_roles(claim: str, cited: Cited) -> Finding | None:
+def _check_roles(claim: str, cited: Cited) -> Mismatch | None:
     """Refuse "B acquired A" where the passage says "A acquired B"."""
     for (start, left_end), (right_start, end) in pairwise(_names(claim, opening=True)):
         between = claim[left_end:right_start]
@@ -161,7 +125,7 @@ def _check_roles(claim: str, cited: Cited) -> Finding | None:
         same_voice = ("by" in middle) == ("by" in words(between))
         if same_voice and link <= set(middle) and len(middle) <= len(words(between)) + 3:
             both = f"“{claim[start:left_end]}” and “{claim[right_start:end]}”"
-            return Finding("name", f"The passage has {both} the other way round.", sentence)
+            return Mismatch("name", f"The passage has {both} the other way round.", sentence)
     return None
 
 
@@ -172,7 +136,7 @@ def _with_subject(sentence: Sentence) -> str:
     return sentence.text
 
 
-def _check_places(claim: str, cited: Cited) -> Finding | None:
+def _check_places(claim: str, cited: Cited) -> Mismatch | None:
     """Refuse a name that the passages do have, standing where the restated sentence has another."""
     sentence = cited.nearest(claim)
     text = _with_subject(sentence)
@@ -185,7 +149,7 @@ def _check_places(claim: str, cited: Cited) -> Finding | None:
         )
         beside = rf"{re.escape(new)}\W{{1,3}}{re.escape(old)}|{re.escape(old)}\W{{1,3}}{re.escape(new)}"
         if not is_alias and new[:4] != old[:4] and not re.search(beside, cited.text):
-            return Finding("name", f"The claim has “{new}” where the passage has “{old}”.", sentence)
+            return Mismatch("name", f"The claim has “{new}” where the passage has “{old}”.", sentence)
     return None
 
 

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Literal
 
 from gate.answers.evidence import Cited
-from gate.answers.exact.finding import Finding
 from gate.answers.exact.mentions import Mention, find_mentions, measure_fit
+from gate.answers.exact.mismatch import Mismatch
 from gate.answers.wording import clause_at, term_of, terms_of
 from gate.text.units import MONTHS
 from gate.text.values import Value, find_values, same_value
@@ -23,28 +23,29 @@ _PERIOD = re.compile(
 )
 _APPROXIMATELY = re.compile(r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) $")
 _SHORT_CLAIM_TERMS = 8  # in a longer claim, it is hard to tell which event a date belongs to
+_MOST_COUNTED = 6  # a writer may count what the passages list: "There are two ways"
 _MOST_VALUES = 200
 _UPWARD = {"least", "above"}
 
 
-def check_quantities(claim: str, cited: Cited, antecedent: str = "") -> Iterator[Finding]:
+def check_quantities(claim: str, cited: Cited, antecedent: str = "") -> Iterator[Mismatch]:
     claimed = list(find_mentions(claim, find_values(claim)))
     wanted = frozenset(terms_of(claim))
     nearest_first = sorted(cited.sentences, key=lambda s: -cited.weight(wanted & s.terms))
     mentions = (mention for s in nearest_first for mention in find_mentions(s.text, s.values, s))
     stated = list(islice(mentions, _MOST_VALUES)) if claimed else []
     for mention in claimed:
-        if finding := _check_value(mention, stated, cited, antecedent):
-            yield finding
+        if mismatch := _check_value(mention, stated, cited, antecedent):
+            yield mismatch
     if (
-        finding := _check_codes(claim, claimed, cited)
+        mismatch := _check_codes(claim, claimed, cited)
         or _check_calendar(claim, cited)
         or _check_periods(claim, cited)
     ):
-        yield finding
+        yield mismatch
 
 
-def _check_value(mention: Mention, stated: list[Mention], cited: Cited, antecedent: str) -> Finding | None:
+def _check_value(mention: Mention, stated: list[Mention], cited: Cited, antecedent: str) -> Mismatch | None:
     value, written = mention.value, mention.written
     problem: Literal["date", "number"] = "date" if value.kind in ("date", "time") else "number"
     same = [other for other in stated if _agrees(mention, other, cited)]
@@ -54,23 +55,35 @@ def _check_value(mention: Mention, stated: list[Mention], cited: Cited, antecede
     if not same:
         if _is_implied(mention, cited) or (written.lower() == "one" and not rival):  # often only a pronoun
             return None
-        if _is_only_unconfirmed(mention, stated, cited):
-            return Finding(problem, f"The passages do not confirm “{written}”.", certain=False)
+        is_own_count = (
+            value.kind == "number" and written.isalpha() and value.low <= _MOST_COUNTED and not rival
+        )
+        if is_own_count or _is_only_unconfirmed(mention, stated, cited):
+            return None
         instead = f" They give “{rival.written}”." if rival else ""
         explanation = f"“{written}” is not in the cited passages.{instead}"
-        return Finding(problem, explanation, rival.sentence if rival else None)
+        return Mismatch(problem, explanation, rival.sentence if rival else None)
     best = max(same, key=fit)
-    if rival and fit(rival).beats(fit(best)):
+    if rival and fit(rival).beats(fit(best)) and not _in_the_same_order(mention, best, rival):
         explanation = f"The passages give “{rival.written}” for this; “{written}” is about something else."
         if value.kind != "date":
-            return Finding(problem, explanation, rival.sentence)
+            return Mismatch(problem, explanation, rival.sentence)
         is_also_claimed = any(same_value(own, rival.value) for own in find_values(mention.text))
-        if rival.sentence == best.sentence or not is_also_claimed:
-            is_plain = is_also_claimed or len(terms_of(mention.text)) <= _SHORT_CLAIM_TERMS
-            return Finding(problem, explanation, rival.sentence, certain=is_plain)
+        is_short = len(terms_of(mention.text)) <= _SHORT_CLAIM_TERMS
+        if rival.sentence == best.sentence if is_also_claimed else is_short:
+            return Mismatch(problem, explanation, rival.sentence)
     if value.kind != "date" and not any(_keeps_limit(mention, other) for other in same):
-        return Finding("number", f"The passages set a different limit on “{written}”.", best.sentence)
+        return Mismatch("number", f"The passages set a different limit on “{written}”.", best.sentence)
     return None
+
+
+def _in_the_same_order(mention: Mention, same: Mention, rival: Mention) -> bool:
+    """True if the claim gives both values of one sentence, in that sentence's order."""
+    return same.sentence == rival.sentence and any(
+        same_value(own, rival.value)
+        and (own.start < mention.value.start) == (rival.value.start < same.value.start)
+        for own in find_values(mention.text)
+    )
 
 
 def _agrees(mention: Mention, other: Mention, cited: Cited) -> bool:
@@ -143,18 +156,18 @@ def _keeps_limit(mention: Mention, other: Mention) -> bool:
     return True
 
 
-def _check_codes(claim: str, claimed: list[Mention], cited: Cited) -> Finding | None:
+def _check_codes(claim: str, claimed: list[Mention], cited: Cited) -> Mismatch | None:
     """Digits that are no quantity: versions, form numbers and product codes."""
     for code in re.finditer(r"(?<![\w.,])[^\W_]*\d\w*(?:\.\w+)*", claim):
         if any(m.value.start <= code.start() and code.end() <= m.value.end for m in claimed):
             continue
         spelling = r"[ -]?".join(map(re.escape, re.findall(r"[\d.]+|[^\d.]+", code[0])))
         if not re.search(rf"(?<![\d.]){spelling}(?!\.?\d)", cited.text, re.IGNORECASE):
-            return Finding("number", f"“{code[0]}” is not in the cited passages.")
+            return Mismatch("number", f"“{code[0]}” is not in the cited passages.")
     return None
 
 
-def _check_calendar(claim: str, cited: Cited) -> Finding | None:
+def _check_calendar(claim: str, cited: Cited) -> Mismatch | None:
     for found in _CALENDAR_WORD.finditer(claim):
         name = found[0].lower()
         if name in MONTHS and any(v.date[1] == MONTHS[name] for s in cited.sentences for v in s.values):
@@ -162,7 +175,7 @@ def _check_calendar(claim: str, cited: Cited) -> Finding | None:
         if name in ("monday", "friday") and "weekday" in cited.terms:
             continue
         if not {name, f"{name}s", name[:3]} & set(cited.words):
-            return Finding("date", f"“{found[0]}” is not in the cited passages.")
+            return Mismatch("date", f"“{found[0]}” is not in the cited passages.")
     return None
 
 
@@ -176,7 +189,7 @@ def _rates(text: str) -> set[str]:
     return {period for _, period in _periods(text)}
 
 
-def _check_periods(claim: str, cited: Cited) -> Finding | None:
+def _check_periods(claim: str, cited: Cited) -> Mismatch | None:
     """ "Per month" is not "per year"."""
     for written, period in _periods(claim):
         sentence = cited.nearest(clause_at(claim, claim.index(written)), claim)
@@ -185,5 +198,5 @@ def _check_periods(claim: str, cited: Cited) -> Finding | None:
         if period not in stated and period not in (sentence.terms - lengths if stated else cited.terms):
             if re.search(rf"(?i)/ ?{period[:2]}|/ ?yr|\bp\.a\b", sentence.text):
                 continue
-            return Finding("number", f"The passages do not say “{written}”.", sentence)
+            return Mismatch("number", f"The passages do not say “{written}”.", sentence)
     return None

@@ -6,36 +6,39 @@ from itertools import pairwise
 
 from gate.answers.edits import swaps
 from gate.answers.evidence import Cited, Sentence
-from gate.answers.exact.finding import Finding
+from gate.answers.exact.mismatch import Mismatch
 from gate.answers.wording import clauses, term_of, terms_of
+from gate.text.negation import denials
 from gate.text.terms import words
 
 # "These workers" may well be the group that another sentence names.
 _DEFINITE = re.compile(r"(?:the|these|those|such|they|their)\b", re.IGNORECASE)
 
 
-def check_subjects(claim: str, cited: Cited) -> Iterator[Finding]:
-    if finding := _check_group(claim, cited) or _check_kind(claim, cited):
-        yield finding
+def check_subjects(claim: str, cited: Cited) -> Iterator[Mismatch]:
+    if mismatch := _check_group(claim, cited) or _check_kind(claim, cited):
+        yield mismatch
 
 
-def _check_group(claim: str, cited: Cited) -> Finding | None:
+def _check_group(claim: str, cited: Cited) -> Mismatch | None:
     """What a passage says of one group must not be moved to another group that it also speaks of."""
     for sentence in cited.premise(claim):
         for swap in swaps(claim, sentence.text)[:1]:
             said, stated = " ".join(swap.claimed), " ".join(swap.stated)
-            is_subject = claim.lower().startswith(said) and not _DEFINITE.match(sentence.text)
-            are_groups = all(name.endswith(("s", "staff")) for name in (said, stated))
+            is_subject = claim.lower().startswith(f"{said} ") and not _DEFINITE.match(sentence.text)
+            are_groups = (
+                all(name.endswith(("s", "staff")) for name in (said, stated)) and not claim[1].isupper()
+            )
             if not is_subject or not are_groups or swap.anchor < 3:
                 continue
             fact = set(terms_of(claim)) & sentence.terms
             about_them = [other for other in cited.sentences if set(terms_of(said)) <= other.terms]
             if about_them and not any(fact <= other.terms for other in about_them):
-                return Finding("wording", f"The passage says this of “{stated}”, not of “{said}”.", sentence)
+                return Mismatch("wording", f"The passage says this of “{stated}”, not of “{said}”.", sentence)
     return None
 
 
-def _check_kind(claim: str, cited: Cited) -> Finding | None:
+def _check_kind(claim: str, cited: Cited) -> Mismatch | None:
     """Nor may a fact about standard delivery be moved to express delivery."""
     said = [term_of(word) for word in words(claim)]
     kinds = {
@@ -52,7 +55,7 @@ def _check_kind(claim: str, cited: Cited) -> Finding | None:
             others = [_other_kind(sentence, kind, thing, set(said)) for sentence in stating]
             if all(others):
                 explanation = f"The passage says this of “{others[0]}”, not of “{' '.join(written)}”."
-                return Finding("wording", explanation, stating[0])
+                return Mismatch("wording", explanation, stating[0])
     return None
 
 
@@ -61,6 +64,12 @@ def _other_kind(sentence: Sentence, kind: str, thing: str, claimed: set[str]) ->
     if kind in sentence.terms or (sentence.previous and kind in sentence.previous.terms):
         return None
     for first, second in pairwise(words(sentence.text)[:3]):
-        if term_of(second) == thing and terms_of(first) and term_of(first) not in claimed:
+        if (
+            term_of(second) == thing
+            and terms_of(first)
+            and first.isalpha()
+            and term_of(first) not in claimed
+            and not denials(first)
+        ):
             return f"{first} {second}"
     return None

@@ -5,10 +5,13 @@ from typing import Literal
 
 from gate.answers.evidence import Sentence
 
+Problem = Literal["number", "date", "name", "negation", "wording", "not_entailed"]
+
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    problem: Literal["number", "date", "name", "negation", "wording", "not_entailed"]
+class Mismatch:
+    problem: Problem
     explanation: str
     sentence: Sentence | None = None  # where the passage says otherwise
-    certain: bool = True  # False for a detail that nothing in the passages speaks against
+    # A suspected mismatch counts only if the model says that these two texts conflict.
+    if_contradictory: tuple[str, str] | None = None

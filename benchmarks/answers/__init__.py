@@ -1,0 +1,1 @@
+"""Fits, scores and times the final judge."""
