@@ -17,7 +17,9 @@ def test_the_code_the_list_of_names_and_the_docs_agree():
         path for folder in ("gate", "reviews", "stopfirst_site") for path in (ROOT / folder).rglob("*.py")
     ]
     code = "".join(path.read_text() for path in sources)
-    read = re.findall(r'(?:\bSTOPFIRST_|\b(?:setting|listed|number|choice|_path)\(\s*")([A-Z][A-Z_]+)', code)
+    read = re.findall(
+        r'(?:\bSTOPFIRST_|\b(?:setting|listed|number|choice|_path)\(\s*")([A-Z][A-Z_]*[A-Z])\b', code
+    )
     documented = re.findall(r"^\| `STOPFIRST_(\w+)`", (ROOT / "docs/reference/settings.md").read_text(), re.M)
     assert set(read) == set(environment.NAMES) == set(documented)
     checks = set(re.findall(r'id="(stopfirst\.\w+)"', code))
