@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from gate.answers.prose import BULLET, visible
-from gate.answers.wording import plain, terms_of
+from gate.answers.wording import plain, term_of, terms_of
 from gate.request import Passage
 from gate.text.layout import read_lines
 from gate.text.terms import words
@@ -81,6 +82,10 @@ class Cited:
         return words(self.text)
 
     @cached_property
+    def term_pairs(self) -> set[tuple[str, str]]:
+        return {pair for sentence in self.sentences for pair in pairwise(map(term_of, words(sentence.text)))}
+
+    @cached_property
     def counted(self) -> set[str]:
         """The things that the passages give a count of."""
         return {value.unit for s in self.sentences for value in s.values if value.kind == "number"}
@@ -112,7 +117,8 @@ class Cited:
             shared = self.weight(wanted & sentence.terms) + self.weight(wanted & implied) / 2
             return shared, self.weight(around & sentence.terms), -len(sentence.terms)
 
-        return max(self.sentences, key=closeness)
+        sharing = [s for s in self.sentences if not wanted.isdisjoint(s.terms_in_context)]
+        return max(sharing or self.sentences, key=closeness)
 
     def premise(self, claim: str) -> list[Sentence]:
         """The nearest sentence, then those that cover what is left of the claim, in reading order."""

@@ -13,7 +13,6 @@ from gate.text.terms import words
 
 _FIRST_PERSON = word_set("first_person")
 _ACRONYM = re.compile(r"\b[A-Z]{2,6}\b")
-_NAME_OR_FIGURE = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\d+")
 _SUREST = 0.995
 
 
@@ -36,7 +35,6 @@ def claim_features(claim: str, cited: Cited, inference: Inference) -> Features:
         "new_terms": new_share,
         "uncommon_new_terms": len(uncommon) / (len(terms) + 1),
         "copy_with_a_swapped_word": max(kept, default=0) ** 2,
-        "confirmed_names_and_figures": math.log1p(len(_NAME_OR_FIGURE.findall(claim))),
         "first_person": float(bool(_FIRST_PERSON.intersection(words(claim)).difference(cited.words))),
         "question_or_exclamation": {"?": 1.0, "!": 1 - entailment}.get(claim[-1], 0.0),
     }

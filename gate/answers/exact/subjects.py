@@ -11,6 +11,7 @@ from gate.answers.wording import clauses, term_of, terms_of
 from gate.text.negation import denials
 from gate.text.terms import words
 
+_GROUP_ENDINGS = ("s", "staff")
 # "These workers" may well be the group that another sentence names.
 _DEFINITE = re.compile(r"(?:the|these|those|such|they|their)\b", re.IGNORECASE)
 
@@ -22,12 +23,14 @@ def check_subjects(claim: str, cited: Cited) -> Iterator[Mismatch]:
 
 def _check_group(claim: str, cited: Cited) -> Mismatch | None:
     """What a passage says of one group must not be moved to another group that it also speaks of."""
+    if not any(word.endswith(_GROUP_ENDINGS) for word in words(claim)[:3]):
+        return None
     for sentence in cited.premise(claim):
         for swap in swaps(claim, sentence.text)[:1]:
             said, stated = " ".join(swap.claimed), " ".join(swap.stated)
             is_subject = claim.lower().startswith(f"{said} ") and not _DEFINITE.match(sentence.text)
             are_groups = (
-                all(name.endswith(("s", "staff")) for name in (said, stated)) and not claim[1].isupper()
+                all(name.endswith(_GROUP_ENDINGS) for name in (said, stated)) and not claim[1].isupper()
             )
             if not is_subject or not are_groups or swap.anchor < 3:
                 continue
@@ -41,11 +44,8 @@ def _check_group(claim: str, cited: Cited) -> Mismatch | None:
 def _check_kind(claim: str, cited: Cited) -> Mismatch | None:
     """Nor may a fact about standard delivery be moved to express delivery."""
     said = [term_of(word) for word in words(claim)]
-    kinds = {
-        (term_of(a), term_of(b)) for sentence in cited.sentences for a, b in pairwise(words(sentence.text))
-    }
     for (kind, thing), written in zip(pairwise(said), pairwise(words(claim)), strict=True):
-        if (kind, thing) not in kinds or len(terms_of(" ".join(written))) < 2 or kind[0].isdigit():
+        if (kind, thing) not in cited.term_pairs or len(terms_of(" ".join(written))) < 2 or kind[0].isdigit():
             continue
         for clause in (claim[start:end] for start, end in clauses(claim)):
             fact = frozenset(terms_of(clause)) - {kind, thing}
