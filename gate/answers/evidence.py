@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from gate.answers.prose import BULLET, visible
-from gate.answers.wording import plain, term_of, terms_of
+from gate.answers.wording import LIGHT_TERMS, plain, term_of, terms_of
 from gate.request import Passage
 from gate.text.layout import read_lines
 from gate.text.terms import words
@@ -124,7 +124,7 @@ class Cited:
         """The nearest sentence, then those that cover what is left of the claim, in reading order."""
         chosen = [self.nearest(claim)]
         wanted = frozenset(terms_of(claim))
-        left = wanted - chosen[0].terms
+        left = wanted - chosen[0].terms - LIGHT_TERMS
         room = _MOST_WORDS - len(chosen[0].text.split())
         while len(chosen) < _MOST_SENTENCES:
             fitting = [s for s in self.sentences if left & s.terms and len(s.text.split()) <= room]
