@@ -16,7 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.answers.rows import EXACT_KINDS, FOLDS, Row, load_rows
-from benchmarks.fitting import Example, fit_logistic
+from benchmarks.judge.logistic import Example, fit_logistic
 from gate.answers import exact
 from gate.answers.checker import Checker
 from gate.answers.contract import Prose

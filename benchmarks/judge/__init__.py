@@ -1,0 +1,1 @@
+"""Trains, ablates, scores and times the local judges."""
