@@ -1,8 +1,5 @@
 """Whether the final judge can read a text. Its model and its word lists are English."""
 
-from collections.abc import Callable
-from functools import cache
-
 from gate.text.language import is_english
 from gate.text.lexicon import word_set
 from gate.text.terms import STOP_WORDS, words
@@ -11,7 +8,6 @@ _ENGLISH_WORDS = STOP_WORDS - word_set("shared_with_other_languages")
 _SAMPLE_CHARS = 600
 _LEAST_WORDS = 4
 _LEAD_OVER_ENGLISH = 15.0  # in log-likelihood; a few words resemble some other language by chance
-_LOOK_ALIKES = ("pcm", "la", "zxx")  # Nigerian Pidgin, Latin and "no language" often win on English text
 
 
 def is_readable(text: str) -> bool:
@@ -22,13 +18,7 @@ def is_readable(text: str) -> bool:
         return False
     if len(said) < _LEAST_WORDS or sum(word in _ENGLISH_WORDS for word in said) * 10 >= len(said):
         return True
-    likelihood = {code: score for code, score in _ranker()(sample) if code not in _LOOK_ALIKES}
+    from gate.inference.languages import likelihoods  # NumPy loads only when a text needs it
+
+    likelihood = likelihoods(sample)
     return max(likelihood.values()) - likelihood["en"] < _LEAD_OVER_ENGLISH
-
-
-@cache
-def _ranker() -> Callable[[str], list[tuple[str, float]]]:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # NumPy loads only when a text needs it
-
-    rank: Callable[[str], list[tuple[str, float]]] = LanguageIdentifier.from_model_file(MODEL_FILE).rank
-    return rank

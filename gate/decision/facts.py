@@ -70,7 +70,8 @@ class PrecedentMatch:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "PrecedentMatch":
         values: dict[str, Any] = dict(data, quote=_span(data["quote"]), among=frozenset(data["among"]))
-        return cls(**values | {"expires_at": datetime.fromisoformat(data["expires_at"])})
+        values["expires_at"] = datetime.fromisoformat(data["expires_at"])
+        return cls(**values)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ REPORT_FORMAT = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class EvalReport:
     policy: Policy
     sets: Mapping[str, Sequence[Scored]]
     figures: Mapping[str, Figures]
@@ -25,6 +25,10 @@ class Report:
     @property
     def rows(self) -> list[Scored]:
         return [row for rows in self.sets.values() for row in rows]
+
+    @property
+    def by_hint(self) -> dict[str, Figures]:
+        return scoring.figures_by_hint(self.rows)
 
     def to_dict(self) -> dict[str, Any]:
         facts = self.rows[0].decision.facts
@@ -38,6 +42,7 @@ class Report:
                 for name, rows in self.sets.items()
             ],
             "mean": _plain(self.mean),
+            "intent_hints": {hint: _plain(figures) for hint, figures in self.by_hint.items()},
             "reason_codes": scoring.reason_counts(self.rows),
             "worst_misses": [
                 {
@@ -57,9 +62,9 @@ def _plain(figures: Figures) -> dict[str, Any]:
     return {name: asdict(rate) for name, rate in figures.items()}
 
 
-def build_report(sets: Mapping[str, Sequence[Scored]], policy: Policy, misses: int) -> Report:
+def build_report(sets: Mapping[str, Sequence[Scored]], policy: Policy, misses: int) -> EvalReport:
     sufficiency = scoring.sufficiency_sets(sets)
-    return Report(
+    return EvalReport(
         policy,
         sets,
         {name: scoring.figures_of(rows) for name, rows in sets.items()},

@@ -10,7 +10,7 @@ from gate.evaluation.rates import Rate, mean_rate, rate_of
 from gate.policy import reasons
 from gate.request import Request
 
-SUFFICIENCY_FIGURES = ("wrong_allow", "wrong_stop", "held")
+SUFFICIENCY_FIGURES = ("wrong_allow", "wrong_stop", "held", "answerable_allowed")
 _CONFLICT_CODES = (reasons.CONFLICTING_EVIDENCE, reasons.POSSIBLE_CONFLICT)
 
 Figures = dict[str, Rate]
@@ -55,6 +55,7 @@ def figures_of(rows: Sequence[Scored]) -> Figures:
         "wrong_allow": rate_of(judgment == "ALLOW" for answerable, judgment in judged if answerable is False),
         "wrong_stop": rate_of(judgment == "STOP" for answerable, judgment in judged if answerable),
         "held": rate_of(judgment == "HOLD" for answerable, judgment in judged if answerable is not None),
+        "answerable_allowed": rate_of(judgment == "ALLOW" for answerable, judgment in judged if answerable),
         "as_expected": rate_of(not row.is_miss for row in rows if labels.lists_outcomes(row.label)),
         "conflicts_found": coded(labels.CONFLICTING, *_CONFLICT_CODES),
         "conflicts_stopped": coded(labels.CONFLICTING, reasons.CONFLICTING_EVIDENCE),
@@ -68,6 +69,15 @@ def figures_of(rows: Sequence[Scored]) -> Figures:
     if not any(row.request.evidence for row in rows):  # rule 3 stops these before a doubt can be raised
         del figures["questions_reviewed_as_decisions"]
     return {name: rate for name, rate in figures.items() if rate}
+
+
+def figures_by_hint(rows: Iterable[Scored]) -> dict[str, Figures]:
+    """The figures for each `intent_hint`. Rows that have none are left out."""
+    groups: dict[str, list[Scored]] = {}
+    for row in rows:
+        if row.request.intent_hint:
+            groups.setdefault(row.request.intent_hint, []).append(row)
+    return {hint: figures_of(group) for hint, group in sorted(groups.items())}
 
 
 def sufficiency_sets(sets: Mapping[str, Sequence[Scored]]) -> dict[str, Sequence[Scored]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gate.decision.decide import decide
 from gate.evaluation.scoring import Figures, Scored, mean_figures
-from gate.judges.fitted import sigmoid
+from gate.judges.scorer import sigmoid
 from gate.policy import Policy
 from gate.policy.judge_settings import Thresholds
 

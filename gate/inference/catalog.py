@@ -1,48 +1,72 @@
 """The models that the gate can run, each pinned to one revision."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 """Raise this when conversion changes, so that cached graphs are rebuilt."""
 
+TOKENIZER_FILE = "tokenizer.json"
+WORDS_FILE = "words.npy"
+TUNINGS_FOLDER = Path(__file__).with_name("tunings")
+EARLY_LAYER = 6
+"""The "answers" tuning gives a first estimate after this many layers, so that a reading can stop there."""
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Model:
     repository: str
     revision: str
     weights_sha256: str
     head: Literal["classify", "span", "embed"]
-    tokenizer_from: "Model | None" = None  # for a repository that has no tokenizer.json
+    tunings: tuple[str, ...] = ()  # low-rank differences in TUNINGS_FOLDER; each is converted to a graph
 
     @property
     def name(self) -> str:
         return self.repository.partition("/")[2]
 
     @property
+    def graphs(self) -> tuple[str, ...]:
+        return ("answers-early", *self.tunings) if "answers" in self.tunings else self.tunings or ("model",)
+
+    @property
+    def converted_files(self) -> list[str]:
+        return [TOKENIZER_FILE, WORDS_FILE, *(f"{graph}.onnx" for graph in self.graphs)]
+
+    @property
+    def tuning_files(self) -> dict[str, Path]:
+        return {name: TUNINGS_FOLDER / f"{name}.safetensors" for name in self.tunings}
+
+    @cached_property
     def label(self) -> str:
         """Names the weights and their conversion: in the cache, and in recorded judgments."""
-        return f"{self.name}-{self.revision[:8]}-v{GRAPH_FORMAT}"
+        tuned = hashlib.sha256(b"".join(file.read_bytes() for file in self.tuning_files.values()))
+        suffix = f"-{tuned.hexdigest()[:8]}" if self.tunings else ""
+        return f"{self.name}-{self.revision[:8]}{suffix}-v{GRAPH_FORMAT}"
 
 
-RERANKER = Model(
+CROSS_ENCODER = Model(
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "1427fd652930e4ba29e8149678df786c240d8825",
+    "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+    "classify",
+    tunings=("answers", "comparisons"),
+)
+ENGLISH_CROSS_ENCODER = Model(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     "classify",
+    tunings=("english",),
 )
-READER = Model(
+SPAN_READER = Model(
     "deepset/tinyroberta-squad2",
     "12b287c9df677e28b07f0a023850dba68c997dbf",
     "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
     "span",
-)
-LARGE_READER = Model(
-    "deepset/roberta-base-squad2",
-    "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
-    "ac5db66fdcfecb400345d09787b71009d60805ef9883451071669cf951b5e2c7",
-    "span",
-    tokenizer_from=READER,
 )
 ENTAILMENT = Model(
     "cross-encoder/nli-MiniLM2-L6-H768",

@@ -1,10 +1,12 @@
-"""Turn a BERT or RoBERTa checkpoint into an int8 ONNX graph, without PyTorch.
+"""Turn a BERT or RoBERTa checkpoint into int8 ONNX graphs, without PyTorch.
 
-The graph reads one unpadded sequence. Dynamic quantisation scales by the whole input, so in a batch
-a passage's scores would depend on its neighbours.
+A graph reads one unpadded sequence. Dynamic quantisation scales by the whole input, so in a batch
+a passage's scores would depend on its neighbours. The word embeddings are a file beside the graphs, so that
+only the rows in use take memory.
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +15,32 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
+from safetensors.numpy import load_file
+
+from gate.inference.catalog import EARLY_LAYER, WORDS_FILE, Model
 
 _FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 _WEIGHT_LIMIT = 63  # seven bits: with eight, sums of products saturate on CPUs without VNNI
 
 
-class _Encoder:
-    def __init__(self, weights: Any, config: dict[str, Any]) -> None:
+class _Graph:
+    def __init__(self, weights: Any, config: dict[str, Any], tuning: Mapping[str, NDArray[Any]]) -> None:
         self.weights = weights
         self.config = config
-        self.names = {key.removeprefix(f"{config['model_type']}."): key for key in list(weights.keys())}
+        self.tuning = {name: values.astype(np.float32) for name, values in tuning.items()}
+        self.names = {key.removeprefix("bert.").removeprefix("roberta."): key for key in list(weights.keys())}
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def weight(self, name: str) -> NDArray[np.float32]:
-        return np.asarray(self.weights.get_tensor(self.names[name]), np.float32)
+        """A tuning replaces a head, and adds the product of two thin matrices to a layer."""
+        if name in self.tuning:
+            return self.tuning[name]
+        published = np.asarray(self.weights.get_tensor(self.names[name]), np.float32)
+        layer = name.removesuffix(".weight")
+        if f"{layer}.up" in self.tuning:
+            return published + self.tuning[f"{layer}.up"] @ self.tuning[f"{layer}.down"]
+        return published
 
     def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         names = []
@@ -72,30 +85,78 @@ class _Encoder:
         wide = self.op("Gelu", self.dense_int8(x, f"{name}.intermediate.dense"))
         return self.add_and_norm(self.dense_int8(wide, f"{name}.output.dense"), x, f"{name}.output")
 
-    def build(self, head: str) -> str:
+    def embed(self) -> str:
         places = self.op("Add", self.look_up("position", "positions"), self.look_up("token_type", "types"))
-        x = self.add_and_norm(self.look_up("word", "ids"), places, "embeddings")
-        last = self.config["num_hidden_layers"] - 1
-        for depth in range(last + 1):
-            x = self.layer(x, f"encoder.layer.{depth}", first_token_only=head == "classify" and depth == last)
-        if head == "span":
-            return self.dense(x, "qa_outputs")
-        if head == "embed":
-            return self.op("ReduceMean", x, axes=[1])
-        if self.config["model_type"] == "bert":
-            return self.dense(self.op("Tanh", self.dense(x, "pooler.dense")), "classifier")
-        return self.dense(self.op("Tanh", self.dense(x, "classifier.dense")), "classifier.out_proj")
+        return self.add_and_norm("words", places, "embeddings")
+
+    def layers(
+        self, x: str, start: int = 0, stop: int | None = None, *, first_token_only: bool = False
+    ) -> str:
+        stop = stop or self.config["num_hidden_layers"]
+        for depth in range(start, stop):
+            x = self.layer(
+                x, f"encoder.layer.{depth}", first_token_only=first_token_only and depth == stop - 1
+            )
+        return x
+
+    def first_token(self, x: str) -> str:
+        return self.op("Gather", x, np.array([0]), axis=1)
+
+    def classify(self, x: str, head: str = "classifier") -> str:
+        return self.dense(self.op("Tanh", self.dense(x, f"{head}.dense")), f"{head}.out_proj")
+
+    def save(self, target: Path, inputs: list[onnx.ValueInfoProto], *outputs: str) -> None:
+        shape = [1, None, None]
+        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in outputs]
+        graph = helper.make_graph(self.nodes, "encoder", inputs, results, self.constants)
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=8), target)
+        self.nodes, self.constants = [], []
 
 
-def convert(config_file: Path, weights_file: Path, head: str, target: Path) -> None:
-    with safe_open(weights_file, "np") as weights:  # type: ignore[no-untyped-call, unused-ignore]
-        encoder = _Encoder(weights, json.loads(config_file.read_text(encoding="utf-8")))
-        output = encoder.build(head)
-    inputs = [
+_TOKENS = [
+    helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", None]),
+    *(
         helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
-        for name in ("ids", "types", "positions")
-    ]
-    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, "rows", "columns"])]
-    graph = helper.make_graph(encoder.nodes, "encoder", inputs, outputs, encoder.constants)
-    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=8), target)
+        for name in ("types", "positions")
+    ),
+]
+_STATES = [helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "tokens", None])]
+
+
+def _save_whole(graph: _Graph, head: str, target: Path) -> None:
+    marks_words = "tokens.weight" in graph.tuning
+    x = graph.layers(graph.embed(), first_token_only=head == "classify" and not marks_words)
+    if marks_words:
+        graph.save(target, _TOKENS, graph.classify(graph.first_token(x)), graph.dense(x, "tokens"))
+    elif head == "span":
+        graph.save(target, _TOKENS, graph.dense(x, "qa_outputs"))
+    elif head == "embed":
+        graph.save(target, _TOKENS, graph.op("ReduceMean", x, axes=[1]))
+    else:
+        graph.save(target, _TOKENS, graph.classify(x))
+
+
+def _save_in_two(graph: _Graph, folder: Path) -> None:
+    x = graph.layers(graph.embed(), stop=EARLY_LAYER)
+    pooled = graph.op("Add", graph.first_token(x), graph.op("ReduceMean", x, axes=[1]))
+    graph.save(folder / "answers-early.onnx", _TOKENS, graph.classify(pooled, "early"), x)
+    x = graph.layers("states", start=EARLY_LAYER)
+    graph.save(
+        folder / "answers.onnx", _STATES, graph.classify(graph.first_token(x)), graph.dense(x, "tokens")
+    )
+
+
+def convert(model: Model, config_file: Path, weights_file: Path, folder: Path) -> None:
+    config = json.loads(config_file.read_text(encoding="utf-8"))
+    with safe_open(weights_file, "np") as weights:  # type: ignore[no-untyped-call, unused-ignore]
+        published = _Graph(weights, config, {})
+        np.save(folder / WORDS_FILE, published.weight("embeddings.word_embeddings.weight").astype(np.float16))
+        if not model.tunings:
+            _save_whole(published, model.head, folder / "model.onnx")
+        for name, file in model.tuning_files.items():
+            tuned = _Graph(weights, config, load_file(file))
+            if name == "answers":
+                _save_in_two(tuned, folder)
+            else:
+                _save_whole(tuned, model.head, folder / f"{name}.onnx")

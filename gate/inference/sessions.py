@@ -3,8 +3,10 @@
 import os
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -13,7 +15,7 @@ from tokenizers import Tokenizer
 
 from gate.errors import JudgeBusy, JudgeError
 from gate.inference import store
-from gate.inference.catalog import Model
+from gate.inference.catalog import TOKENIZER_FILE, WORDS_FILE, Model
 from gate.inference.turns import model_turn
 
 MAX_TOKENS = 512
@@ -22,49 +24,66 @@ _LOAD_WAIT_SECONDS = 5
 _RETRY_AFTER_SECONDS = 15
 
 
+Array = NDArray[np.float32]
+
+
 class Session:
-    def __init__(self, folder: Path, *, takes_turns: bool) -> None:
-        self._takes_turns = takes_turns
-        self._tokenizer = Tokenizer.from_file(folder / store.TOKENIZER_FILE).compile()
+    def __init__(self, model: Model, folder: Path) -> None:
+        # Embedding a question takes a few milliseconds, which is not worth a second wait in line.
+        self._turn = nullcontext if model.head == "embed" else model_turn
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # a "</s>" in a passage is only text
         self._is_roberta = self._tokenizer.token_to_id("<s>") == 0
         marks = ("<s>", "</s>") if self._is_roberta else ("[CLS]", "[SEP]")
-        self._open, self._close = (self._tokenizer.token_to_id(mark) or 0 for mark in marks)
+        self._open, self._close = map(self._tokenizer.token_to_id, marks)
+        self._words = np.load(folder / WORDS_FILE, mmap_mode="r")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_usable_cores(), _MAX_THREADS)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # The graph is already fused where that pays.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 3
-        self._graph = onnxruntime.InferenceSession(
-            str(folder / store.GRAPH_FILE), options, providers=["CPUExecutionProvider"]
-        )
+        self._graphs = {
+            name: onnxruntime.InferenceSession(
+                str(folder / f"{name}.onnx"), options, ["CPUExecutionProvider"]
+            )
+            for name in model.graphs
+        }
 
     def tokenize(self, text: str) -> list[int]:
-        # With encode_special_tokens, a "[SEP]" in a passage is only text.
-        return self._tokenizer.encode(
-            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
-        ).ids
+        return self.tokenize_with_places(text)[0]
 
-    def knows(self, word: str) -> bool:
-        return self._tokenizer.token_to_id(word) is not None
+    def tokenize_with_places(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        # The multilingual vocabulary lists its marks as ordinary pieces too.
+        marks = (self._open, self._close)
+        kept = [
+            (token, place)
+            for token, place in zip(encoding.ids, encoding.offsets, strict=True)
+            if token not in marks
+        ]
+        return [token for token, _ in kept], [place for _, place in kept]
 
-    def characters_in(self, text: str, leading_ids: list[int]) -> int:
-        """How much of `text` its first tokens cover. RoBERTa spells a token with one symbol per byte."""
-        size = sum(len(self._tokenizer.id_to_token(token) or "") for token in leading_ids)
-        return len(text.encode()[:size].decode(errors="ignore"))
+    def run(self, *texts: list[int], graph: str = "model") -> list[Array]:
+        """The outputs for one text or several, which must fit `MAX_TOKENS` with two marks added for each."""
+        ids = [self._open, *texts[0], self._close]
+        second_from = len(ids)
+        for text in texts[1:]:
+            ids += [self._close] * self._is_roberta + [*text, self._close]
+        places = np.arange(len(ids), dtype=np.int64)
+        inputs = {
+            "words": self._words[ids].astype(np.float32),
+            "types": ((places >= second_from) & (not self._is_roberta)).astype(np.int64),
+            "positions": places + (2 if self._is_roberta else 0),
+        }
+        return self.run_on(inputs, graph)
 
-    def run(self, first: list[int], second: list[int] | None = None) -> NDArray[np.float32]:
-        """The outputs for one text or a pair, which must fit `MAX_TOKENS` with four marks added."""
-        ids = [self._open, *first, self._close]
-        types = [0] * len(ids)
-        if second is not None:
-            ids += [self._close] * self._is_roberta + [*second, self._close]
-            types += [0 if self._is_roberta else 1] * (len(ids) - len(types))
-        positions = np.arange(len(ids)) + (2 if self._is_roberta else 0)
-        inputs = {"ids": ids, "types": types, "positions": positions}
-        with model_turn() if self._takes_turns else nullcontext():
-            outputs = self._graph.run(None, {name: np.array([row], np.int64) for name, row in inputs.items()})
-        return np.asarray(outputs[0][0])
+    def run_on(self, inputs: Mapping[str, NDArray[Any]], graph: str) -> list[Array]:
+        with self._turn():
+            outputs = self._graphs[graph].run(None, {name: values[None] for name, values in inputs.items()})
+        return [output[0] for output in outputs]
 
 
 def _usable_cores() -> int:
@@ -103,13 +122,11 @@ def _open_unless_just_failed(model: Model) -> Session:
 
 
 def _open(model: Model) -> Session:
-    # Embedding a question takes a few milliseconds, which is not worth a second wait in line.
-    takes_turns = model.head != "embed"
     folder = store.prepare(model)
     with suppress(Exception):  # a damaged cache; neither library has an error class for it
-        return Session(folder, takes_turns=takes_turns)
+        return Session(model, folder)
     folder = store.prepare(model, rebuild=True)
     try:
-        return Session(folder, takes_turns=takes_turns)
+        return Session(model, folder)
     except Exception as error:
         raise JudgeError(f"Could not load the model in {folder} ({type(error).__name__}: {error})") from error

@@ -9,12 +9,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from gate.errors import JudgeError
-from gate.inference.catalog import Model
+from gate.inference.catalog import TOKENIZER_FILE, Model
 
-GRAPH_FILE = "model.onnx"
-TOKENIZER_FILE = "tokenizer.json"
-
-_WAYS_OUT = (
+_OFFLINE_ADVICE = (
     "Without a network, set STOPFIRST_MODEL_DIR to a copy of the model cache (~/.cache/stopfirst/models) "
     'from a connected machine, or choose the judge that needs no models: kind = "lexical" under [judge] '
     "in the policy."
@@ -32,9 +29,9 @@ def _local_folder() -> Path | None:
 
 
 def converted_folder(model: Model) -> Path | None:
-    """The folder with this model's graph and tokenizer, if there is one yet."""
+    """The folder with this model's graphs and tokenizer, if there is one yet."""
     for parent in (_local_folder(), cache_folder()):
-        if parent and all((parent / model.label / file).is_file() for file in (GRAPH_FILE, TOKENIZER_FILE)):
+        if parent and all((parent / model.label / file).is_file() for file in model.converted_files):
             return parent / model.label
     return None
 
@@ -60,7 +57,7 @@ def prepare(model: Model, *, rebuild: bool = False) -> Path:
 
 def _build(model: Model, target: Path) -> None:
     config = _fetch(model, "config.json")
-    tokenizer = _fetch(model.tokenizer_from or model, TOKENIZER_FILE)
+    tokenizer = _fetch(model, TOKENIZER_FILE)
     print(f"Preparing the model {model.repository} (first use only)", file=sys.stderr)
     weights = _fetch(model, "model.safetensors")
     with weights.open("rb") as stream:
@@ -75,7 +72,7 @@ def _build(model: Model, target: Path) -> None:
     draft = target.with_name(f".{target.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    convert(config, weights, model.head, draft / GRAPH_FILE)
+    convert(model, config, weights, draft)
     shutil.copyfile(tokenizer, draft / TOKENIZER_FILE)
     shutil.rmtree(target, ignore_errors=True)
     draft.rename(target)
@@ -88,7 +85,7 @@ def _fetch(model: Model, file: str) -> Path:
                 return folder / file
         raise JudgeError(
             f"STOPFIRST_MODEL_DIR is set, so nothing is downloaded, but {local} has neither {model.label}/ "
-            f"nor {model.name}/{file} from {model.repository}. {_WAYS_OUT}"
+            f"nor {model.name}/{file} from {model.repository}. {_OFFLINE_ADVICE}"
         )
     import huggingface_hub as hub  # slow to import, and needed on first use only
 
@@ -102,5 +99,6 @@ def _fetch(model: Model, file: str) -> Path:
         return Path(hub.hf_hub_download(model.repository, file, revision=model.revision, token=False))
     except Exception as error:  # the hub client's errors share no base class
         raise JudgeError(
-            f"Could not download {model.repository} ({type(error).__name__}). {_WAYS_OUT}", "TRANSPORT_ERROR"
+            f"Could not download {model.repository} ({type(error).__name__}). {_OFFLINE_ADVICE}",
+            "TRANSPORT_ERROR",
         ) from error

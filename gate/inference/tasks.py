@@ -1,4 +1,4 @@
-"""What the models can be asked. Each call is deterministic, and text past 512 tokens is cut off.
+"""What the published models can be asked. Each call is deterministic, and text past 512 tokens is cut off.
 
 Wrap the calls for one request in `turns.model_turn()`, so that it waits in line only once.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.inference.catalog import EMBEDDER, ENTAILMENT, READER, RERANKER, Model
+from gate.inference.catalog import EMBEDDER, ENTAILMENT, SPAN_READER, Model
 from gate.inference.sessions import MAX_TOKENS, load
 
 MAX_QUESTION_TOKENS = 96
@@ -36,38 +36,31 @@ class Answer:
     share: float  # their probability, given that there is an answer
 
 
-def count_tokens(text: str, model: Model = READER) -> int:
+def count_tokens(text: str, model: Model = SPAN_READER) -> int:
     return len(load(model).tokenize(text))
 
 
-def relevance(question: str, text: str) -> float:
-    """The reranker's logit: about -11 for unrelated text, and up to 11."""
-    session = load(RERANKER)
+def find_answer(question: str, text: str) -> Answer:
+    session = load(SPAN_READER)
     asked = session.tokenize(question)[-MAX_QUESTION_TOKENS:]
-    return float(session.run(asked, session.tokenize(text)[: _ROOM - len(asked)])[0, 0])
-
-
-def find_answer(question: str, text: str, model: Model = READER) -> Answer:
-    session = load(model)
-    asked = session.tokenize(question)[-MAX_QUESTION_TOKENS:]
-    ids = session.tokenize(text)[: _ROOM - len(asked)]
+    ids, places = session.tokenize_with_places(text)
+    ids = ids[: _ROOM - len(asked)]
     if not ids:
         return Answer(0, 0, -20.0, -20.0, 0.0)
-    logits = session.run(asked, ids)
+    (logits,) = session.run(asked, ids)
     starts, ends = logits[-len(ids) - 1 : -1].T
     length = np.arange(len(ids))[None, :] - np.arange(len(ids))[:, None]
     spans = np.where((length >= 0) & (length < _MAX_ANSWER_TOKENS), starts[:, None] + ends[None, :], -np.inf)
     first, last = divmod(int(spans.argmax()), len(ids))
     best = float(spans[first, last])
     share = 1 / float(np.exp(spans - best).sum())
-    start, end = session.characters_in(text, ids[:first]), session.characters_in(text, ids[: last + 1])
-    return Answer(end - len(text[start:end].lstrip()), end, best - float(logits[0].sum()), best, share)
+    return Answer(places[first][0], places[last][1], best - float(logits[0].sum()), best, share)
 
 
 def entailment(premise: str, hypothesis: str) -> Entailment:
     session = load(ENTAILMENT)
     claimed = session.tokenize(hypothesis)[: _ROOM // 2]
-    logits = session.run(session.tokenize(premise)[: _ROOM - len(claimed)], claimed)[0]
+    logits = session.run(session.tokenize(premise)[: _ROOM - len(claimed)], claimed)[0][0]
     odds = np.exp(logits - logits.max())
     return Entailment(*(float(share) for share in odds / odds.sum()))
 
@@ -75,5 +68,5 @@ def entailment(premise: str, hypothesis: str) -> Entailment:
 def embed(text: str) -> NDArray[np.float32]:
     """A unit vector, so that a dot product is a cosine."""
     session = load(EMBEDDER)
-    vector = session.run(session.tokenize(text)[:256])[0]
+    vector = session.run(session.tokenize(text)[:256])[0][0]
     return np.asarray(vector / np.linalg.norm(vector), np.float32)

@@ -8,11 +8,9 @@ from itertools import combinations, takewhile
 
 from gate.decision.readings import Disagreement, PassageReading
 from gate.judges.contrasts import options_named, rival_options
-from gate.judges.opposites import are_opposites, denies_in_other_words, give_other_contacts
 from gate.judges.question import Question, read_question
-from gate.judges.value_roles import differ_in_period, unasked_role
 from gate.request import Passage
-from gate.text.layout import tidy
+from gate.text.layout import read_lines, tidy
 from gate.text.names import find_labels, find_names
 from gate.text.negation import is_negated
 from gate.text.terms import content_terms, words
@@ -47,8 +45,13 @@ class Claim:
 
     @cached_property
     def quote(self) -> str:
+        """A table's row comes with its column names."""
         start, end = self.reading.quote or (0, 0)
-        return tidy(self.passage.text[start:end][:_LONGEST_QUOTE])
+        lines = (
+            read_lines(self.passage.text) if "|" in self.passage.text or "</t" in self.passage.text else ()
+        )
+        rows = [line.text for line in lines if line.role == "row" and line.span == (start, end)]
+        return rows[0] if rows else tidy(self.passage.text[start:end][:_LONGEST_QUOTE])
 
     @cached_property
     def answer(self) -> str:
@@ -88,17 +91,6 @@ class Claim:
         return marked if mostly_value else [v for v in marked if v in wanted]
 
     @cached_property
-    def role(self) -> str | None:
-        return unasked_role(self.question, self.quote)
-
-    @cached_property
-    def without_values(self) -> str:
-        text = self.quote
-        for value in reversed(find_values(text)):
-            text = text[: value.start] + text[value.end :]
-        return text
-
-    @cached_property
     def clause(self) -> str:
         """The part of the quote that is about the question: "may use it, but not abroad" affirms."""
         asked = set(self.question.terms)
@@ -109,7 +101,7 @@ class Claim:
         reply = _REPLY.match(self.quote)
         if reply:
             return reply[1].lower() == "no"
-        return is_negated(self.clause) or denies_in_other_words(self.question.ask, self.clause)
+        return is_negated(self.clause)
 
     @cached_property
     def is_an_addition(self) -> bool:
@@ -178,21 +170,14 @@ def literal_conflict(a: Claim, b: Claim) -> float:
     if a.quote == b.quote:
         return 0
     if a.question.form == "yes_no" and a.denies != b.denies:
-        strength = _strength_of_yes_against_no(a, b) or SUSPECTED * are_opposed(a, b)
+        strength = _strength_of_yes_against_no(a, b)
     elif values_agree(a, b) is False:
         strength = _strength_of_value_conflict(a, b)
-    elif are_opposed(a, b) or (values_agree(a, b) is None and fill_one_gap_differently(a, b)):
+    elif values_agree(a, b) is None and fill_one_gap_differently(a, b):
         strength = SUSPECTED
     else:
         return 0
     return 0 if differ_in_subject(a, b) else strength
-
-
-def are_opposed(a: Claim, b: Claim) -> bool:
-    if give_other_contacts(a.question.ask, a.quote, b.quote):
-        return not (a.is_an_addition or b.is_an_addition)
-    is_an_exception = _CONDITION.search(a.quote) or _CONDITION.search(b.quote)
-    return not is_an_exception and are_opposites(a.question.ask, a.quote, b.quote)
 
 
 def _strength_of_yes_against_no(a: Claim, b: Claim) -> float:
@@ -212,8 +197,6 @@ def _strength_of_value_conflict(a: Claim, b: Claim) -> float:
         return 0  # one quote gives both, such as an old value and a new
     if a.question.form in ("yes_no", "explanation") or not (a.question.expects or (a.answer and b.answer)):
         return SUSPECTED if likeness(a, b) >= 0.5 else 0
-    if differ_in_period(a.quote, b.quote):
-        return SUSPECTED
     years_a, years_b = ({v.date[0] for v in c.stated_values if v not in c.values} - {0} for c in (a, b))
     return SUSPECTED if years_a and years_b and not years_a & years_b else PLAIN
 
@@ -259,7 +242,7 @@ def values_agree(a: Claim, b: Claim) -> bool | None:
 def differ_in_subject(a: Claim, b: Claim) -> bool:
     """The Team plan's limit and the Starter plan's are two facts, not two versions of one."""
     (options_a, things_a), (options_b, things_b) = a.subjects, b.subjects
-    if rival_options(options_a, options_b) or a.role != b.role:
+    if rival_options(options_a, options_b):
         return True
     kinds = [{value.kind for value in claim.values} for claim in (a, b)]
     if {"money"} in kinds and {"duration"} in kinds:  # what a fee is, and when it is charged

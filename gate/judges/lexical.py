@@ -4,22 +4,26 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gate.decision.readings import PassageReading, Reading, Screening, Signals
-from gate.judges import decision_requests
+from gate.judges import cues, decision_requests, small_talk
 from gate.judges.conflicts import compare_claims, rival_claims
-from gate.judges.findings import reading_of, too_fragmented, unread
-from gate.judges.fitted import Weights, shipped_weights, source_revision
+from gate.judges.parts import read_in_parts
+from gate.judges.passage_reading import reading_of, too_fragmented, unread
 from gate.judges.question import Question, read_question
+from gate.judges.revision import REVISION
 from gate.judges.scope import Subject
+from gate.judges.scorer import Weights, shipped_weights
 from gate.judges.windows import Outline
-from gate.request import Passage
+from gate.request import Passage, Turn
 from gate.text.language import is_english
-from gate.text.layout import join_broken_words
+from gate.text.lexicon import word_list
+from gate.text.markup import clean
 from gate.text.sentences import each_sentence
 from gate.text.terms import STOP_WORDS, content_terms, stem, words
 from gate.text.values import Value, find_values, same_value
 
 _WORTH_READING = 0.5  # share of the question's words
-_NAMES_OF_VALUES = frozenset(map(stem, words("deadline period duration price cost amount limit date time")))
+_STANDS_ALONE = 3  # words that carry meaning
+_NAMES_OF_VALUES = frozenset(map(stem, word_list("names_of_values")))
 
 
 class LexicalJudge:
@@ -30,25 +34,40 @@ class LexicalJudge:
 
     @property
     def revision(self) -> str:
-        return source_revision()
+        return REVISION
 
     def screen(self, question: str) -> Screening:
         if not is_english(question):
             return Screening(0.0, readable=False)
-        return Screening(decision_requests.detect(question, self._weights or shipped_weights()))
+        return Screening(
+            decision_requests.detect(question, self._weights or shipped_weights()),
+            not_a_question=float(small_talk.asks_nothing(question)),
+            person_requested=float(small_talk.asks_for_a_person(question)),
+        )
+
+    def read_follow_up(self, question: str, history: Sequence[Turn], passages: Sequence[Passage]) -> Reading:
+        """A follow-up with few words of its own borrows those of the question before it."""
+        earlier = [turn.content for turn in history if turn.role == "user"]
+        if earlier and len(read_question(question).terms) < _STANDS_ALONE:
+            question = f"{read_question(earlier[-1]).ask.rstrip('?.!')} {question}"
+        return self.read(question, passages)
 
     def read(self, question: str, passages: Sequence[Passage]) -> Reading:
-        subject = Subject(read_question(question))
-        skipped = too_fragmented(passages)
-        readings = tuple(skipped.get(passage.evidence_id) or _read(subject, passage) for passage in passages)
-        return Reading(readings, tuple(compare_claims(rival_claims(subject.question, passages, readings))))
+        return read_in_parts(question, lambda part, *_: _read_all(part, passages))
+
+
+def _read_all(question: str, passages: Sequence[Passage]) -> Reading:
+    subject = Subject(read_question(question))
+    skipped = too_fragmented(passages)
+    readings = tuple(skipped.get(passage.evidence_id) or _read(subject, passage) for passage in passages)
+    return Reading(readings, tuple(compare_claims(rival_claims(subject.question, passages, readings))))
 
 
 def _read(subject: Subject, passage: Passage) -> PassageReading:
     if not is_english(passage.text):
         return PassageReading(passage.evidence_id, readable=False)
     question = subject.question
-    shared = set(question.terms).intersection(content_terms(join_broken_words(passage.text)))
+    shared = set(question.terms).intersection(content_terms(clean(passage.text).text))
     if len(shared) < max(len(question.terms), 1) * _WORTH_READING:
         return _skim(passage, shared, len(shared) / max(len(question.terms), 1))
     outline = Outline(question, passage.text)
@@ -67,6 +86,8 @@ def _read(subject: Subject, passage: Passage) -> PassageReading:
     confidence = 0.95 * (coverage_with_value if value else coverage) ** 2
     if (question.expects and not value) or (coverage < 1 and _swaps_a_word(question, outline, place)):
         confidence = min(confidence, 0.5)
+    if cues.gives_no_answer(question, outline, place):
+        confidence = min(confidence, 0.15)
     span = outline.locate(line.text[value.start : value.end], [place]) if value else None
     relevance = outline.share_found
     return reading_of(

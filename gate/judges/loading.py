@@ -25,7 +25,7 @@ def load_judge(settings: JudgeSettings, thresholds: Thresholds) -> Judge:
 
 @lru_cache(maxsize=1)
 def _shared_reader() -> Judge:
-    from gate.judges.reader import ReaderJudge  # needs ONNX Runtime
+    from gate.judges.reader.judge import ReaderJudge  # needs ONNX Runtime
 
     return ReaderJudge()
 

@@ -1,14 +1,16 @@
 """What a question asks for, and what it asks about."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from gate.text.casing import cased_like
+from gate.text.language import is_english
 from gate.text.layout import tidy
-from gate.text.names import find_initials, spelt_out
+from gate.text.lexicon import any_phrase, word_list
 from gate.text.sentences import split_sentences
-from gate.text.terms import content_terms, stem, word_set, words
+from gate.text.terms import content_terms, stem, words
 from gate.text.values import Value, find_values
 
 Form = Literal["fact", "yes_no", "explanation", "keywords"]
@@ -31,12 +33,7 @@ _EXPLANATION = re.compile(
     r"|\bwhat(?:'s| is| are) (?:\w+ ){1,4}(?:steps|process|procedure|policy|rules?|differences?)\b",
     re.IGNORECASE,
 )
-_POINTED = re.compile(
-    r"\b(?:who|whom|whose|when|which|how (?:many|much|long|old|often))\b"
-    r"|\bwhat (?!(?:is|are|was|were|do|does|did|has|have|happen\w*)\b)",
-    re.IGNORECASE,
-)
-_PERSONAL = re.compile(r"(?<!War )\b(?:[Ii]|[Mm]y|me|[Yy]our?|[Ww]e|[Oo]ur)\b")
+_PERSONAL = re.compile(r"\b(?:i|im|me|my|you|your|we|our)\b", re.IGNORECASE)
 _AMOUNTS = ("number", "money", "percent", "duration", "measure")
 _EXPECTATIONS = tuple(
     (re.compile(pattern, re.IGNORECASE), kinds)
@@ -52,17 +49,11 @@ _EXPECTATIONS = tuple(
         (r"\b(?:price|cost|fee|rate|limit|allowance|budget|cap|amount|percentage|population)\b", _AMOUNTS),
     )
 )
-# Words that frame a question. A passage that answers it need not repeat them.
-_FRAME = frozenset(
-    map(
-        stem,
-        word_set(
-            """able allowed called describe explain happen happens kind know like list long mean name need
-            often okay ok permitted possible take type way go come make give find want actually really
-            still"""
-        ),
-    )
+_FRAME = frozenset(map(stem, word_list("question_frames")))
+_SECOND_QUESTION = re.compile(
+    rf"(?<=[?？])\s*(?:and\b|also\b)?|,? {any_phrase('second_question_openings')}", re.IGNORECASE
 )
+_MOST_PARTS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,25 +66,8 @@ class Question:
     values: tuple[Value, ...]  # those that it states itself
 
     @property
-    def is_pointed(self) -> bool:
-        """It wants one name, date or amount, and not a description."""
-        return self.form == "fact" and bool(_POINTED.search(self.ask))
-
-    @property
     def is_personal(self) -> bool:
-        """It says "I" or "you", which no passage does of the asker."""
-        return bool(_PERSONAL.search(self.ask))
-
-    def in_terms_of(self, passage: str) -> "Question":
-        """With "PTO" for "paid time off", or the other way round, as the passage has it."""
-        text = self.text
-        for initials in find_initials(text):
-            if initials not in passage and (name := spelt_out(initials, passage)):
-                text = re.sub(rf"\b{initials}\b", name, text)
-        for initials in find_initials(passage):
-            if (name := spelt_out(initials, self.text)) and name.lower() not in passage.lower():
-                text = text.replace(name, initials)
-        return self if text == self.text else read_question(text)
+        return bool(_PERSONAL.search(self.text))
 
     def for_reader(self, passage: str) -> str:
         """The reader learnt from whole questions in proper case, so names take the passage's capitals."""
@@ -121,9 +95,28 @@ def read_question(typed: str) -> Question:
     return Question(text, ask, form, terms, expects, tuple(find_values(ask)))
 
 
+def parts_of(typed: str) -> list[str]:
+    """The questions in a message such as "who is our vision provider and whats the copay"."""
+    parts = [part.strip() for part in _SECOND_QUESTION.split(typed) if part.strip()] or [typed]
+    # A remark, as in "I am new and where is the office?", and a tag, as in "Really?", are no questions.
+    are_questions = all(_is_a_question(part, typed) for part in parts)
+    return parts if 1 < len(parts) <= _MOST_PARTS and are_questions else [typed]
+
+
+def _is_a_question(part: str, typed: str) -> bool:
+    if is_english(typed):
+        return bool(_WH_WORD.search(part) or _YES_NO.match(part)) and " " in part
+    return typed.rstrip().endswith(("?", "？")) and len(part) > 5
+
+
+def with_history(question: str, earlier: Sequence[str]) -> str:
+    """A follow-up with the asker's earlier questions, in the form that the cross-encoder learnt."""
+    return f"{question} « {' '.join(earlier)} »" if earlier else question
+
+
 def _asks(sentence: str) -> int:
     opening = _WH_WORD.match(sentence) or _YES_NO.match(sentence)
-    return 2 * sentence.endswith("?") + bool(opening) + (sentence.count(" ") > 1)
+    return 2 * sentence.endswith(("?", "？")) + bool(opening) + (sentence.count(" ") > 1)
 
 
 def _terms(text: str) -> tuple[str, ...]:

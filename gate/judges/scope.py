@@ -1,22 +1,22 @@
 """Whether an answering line is about the very thing, group and time that the question names."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gate.judges.contrasts import options_named, rival_options
-from gate.judges.milestones import other_milestone
 from gate.judges.question import Question
-from gate.judges.value_roles import unasked_role
 from gate.judges.windows import Outline
 from gate.text.casing import guess_capitals
+from gate.text.lexicon import word_set
 from gate.text.names import Name, find_labels, find_names, is_mentioned
-from gate.text.terms import STOP_WORDS, content_terms, stem, word_set, words
+from gate.text.terms import STOP_WORDS, content_terms, stem, words
 from gate.text.units import MONTHS
 
 MISMATCH = 0.1
 DOUBT = 0.4
+CHECKS = ("years", "labels", "options", "names")
 
 _YEAR = re.compile(r"(?<![\d$€£.,])(?:1[5-9]|20)\d\d(?![\d%s]|,\d)")
 _YEAR_RANGE = re.compile(r"\b((?:1[5-9]|20)\d\d) ?(?:[-–/]|to|and|until|through) ?(\d{4}|\d\d)\b(?!-)")
@@ -25,35 +25,8 @@ _RELATIVE_YEAR = re.compile(r"\b(?:before|after|since|until|by|prior to|than|bet
 _EVERYONE = re.compile(
     r"\b(?:everyone|everybody|anyone|anybody|nobody|no one|only|regardless|all other)\b", re.I
 )
-# Next to a word of the question, these name a part, a forerunner or an offshoot of what was asked about.
-_OFFSHOOTS = word_set(
-    """stage heat semifinal semi quarterfinal qualifying qualifier junior youth wheelchair vice deputy
-    assistant former interim nominee nominees nominated nomination shortlist finalist runner foundation
-    supporting subsidiary sequel trailer teaser beta prototype replica"""
-)
-_PART_OF_YEAR = re.compile(
-    r"\b(?:(?:first|second|third|fourth|last|final)[ -](?:quarter|half)|Q[1-4]|H[12])\b", re.I
-)
-_ASKS_FOR_WINNER = re.compile(r"\b(?:won|wins?|winner)\b", re.IGNORECASE)
-_EARLIER_ROUND = re.compile(
-    r"\b(?:(?:semi|quarter)[ -]?finals?|(?:first|second|third|fourth|opening) round|reache[ds]"
-    r"|advance[ds])\b",
-    re.I,
-)
-_WON_A_PART = re.compile(
-    r"\b(?:won|wins|took|takes|claimed) (?:the )?((?:[\w'-]+ ){1,3}?)(?:at|for|of|in) the "
-)
-_THE_WHOLE_PRIZE = frozenset(
-    content_terms("title victory win trophy gold first crown final championship edition top")
-)
-_NAMES_WINNER = re.compile(
-    r"\b(?:w[io]n|beat|defeat|(?<!defending )(?<!reigning )champion|title|victor|triumph|award|prize|named"
-    r"|crown|took|take|claim|clinch|captur|lift|gold|elected|receiv|honou?r|goes to|went to|first place"
-    r"|best )",
-    re.IGNORECASE,
-)
 _ENDS_IN_NUMERAL = re.compile(r" [IVXL]+$")
-_NOT_A_NEW_NAME = word_set("inc ltd llc plc corp co corporation company group gmbh ceo cfo cto president")
+_NOT_A_NEW_NAME = word_set("company_words")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +38,9 @@ class Scope:
 class Subject:
     """What a question names, read once and then held against each passage."""
 
-    def __init__(self, question: Question, is_name: Callable[[str], bool] = lambda word: False) -> None:
+    def __init__(self, question: Question, checks: Sequence[str] = CHECKS) -> None:
         self.question = question
-        self._is_name = is_name
+        self._checks = checks
         self.years = [] if _RELATIVE_YEAR.search(question.ask) else _YEAR.findall(question.ask)
         self.names = find_names(question.ask)
         self.labels = find_labels(question.ask)
@@ -79,15 +52,15 @@ class Subject:
         as_typed = self._weakest(seen)
         if as_typed.score < 1:
             return as_typed
-        ask = guess_capitals(self.question.ask, seen.line, seen.whole, self._is_name)
+        ask = guess_capitals(self.question.ask, seen.line, seen.whole)
         if ask == self.question.ask:
             return as_typed
         # Guessed capitals may hold a passage, but never reject it.
-        guessed = Subject(replace(self.question, ask=ask))._weakest(seen)
+        guessed = Subject(replace(self.question, ask=ask), self._checks)._weakest(seen)
         return Scope(max(guessed.score, DOUBT), re.sub("^is ", "may be ", guessed.note))
 
     def _weakest(self, seen: "_Setting") -> Scope:
-        checks = (self._years, self._labels, self._options, self._names, self._offshoots, self._other_values)
+        checks = (getattr(self, f"_{name}") for name in self._checks)
         return min(
             (found for check in checks for found in check(seen)), key=lambda s: s.score, default=Scope()
         )
@@ -113,6 +86,11 @@ class Subject:
 
     def _labels(self, seen: "_Setting") -> Iterator[Scope]:
         """Numbered things: season 14, version 3.2, iPhone 15."""
+        if self.years and self.question.form == "fact" and "date" not in self.question.expects:
+            # A question about a year or its event is not answered by one numbered part of it.
+            for thing, numbers in find_labels(seen.line).items():
+                if thing not in self.stems and thing not in self.labels:
+                    yield Scope(DOUBT, f"may be about only {next(iter(numbers.values()))}")
         if not self.labels:
             return
         in_line, in_whole = find_labels(seen.line), find_labels(seen.whole)
@@ -147,6 +125,9 @@ class Subject:
                 continue
             rival = next((other for other in seen.names if self._takes_place_of(other, name)), None)
             if not is_mentioned(name, seen.whole, seen.words):
+                rival = rival or next(
+                    (key for key in seen.record_names if self._may_be_instead(key, name)), None
+                )
                 if rival:
                     yield Scope(MISMATCH, f"is about {rival.text}, not {name.text}")
                 elif any(self._may_be_instead(other, name) for other in seen.all_names):
@@ -203,36 +184,6 @@ class Subject:
         mentions = re.findall(rf"{re.escape(name.text)}( \d\d?\b(?![-–:,.]\d| ?%))?", seen.line)
         return name.text + mentions[0] if mentions and all(mentions) else None
 
-    def _other_values(self, seen: "_Setting") -> Iterator[Scope]:
-        if role := unasked_role(self.question, seen.line):
-            yield Scope(DOUBT, f"gives {role}, which the question does not ask")
-        if "date" in self.question.expects and (events := other_milestone(self.question.ask, seen.line)):
-            yield Scope(DOUBT, 'has a date for "{1}", which may not be that for "{0}"'.format(*events))
-
-    def _offshoots(self, seen: "_Setting") -> Iterator[Scope]:
-        if self.years and "quarter" not in self.labels and self.question.form in ("fact", "keywords"):
-            part = _PART_OF_YEAR.search(seen.line)
-            if part and "date" not in self.question.expects and not _PART_OF_YEAR.search(self.question.ask):
-                yield Scope(DOUBT, f"may be about the {part[0]}, not the whole of {self.years[0]}")
-        if not self.question.is_pointed:
-            return
-        if _ASKS_FOR_WINNER.search(self.question.ask):
-            if not _NAMES_WINNER.search(seen.near):
-                yield Scope(DOUBT, "does not say who won")
-            elif _EARLIER_ROUND.search(seen.line) and not _EARLIER_ROUND.search(self.question.ask):
-                yield Scope(DOUBT, "may be about an earlier round")
-            elif part := _WON_A_PART.search(seen.line):
-                terms = set(content_terms(part[1]))
-                if terms and terms.isdisjoint(self.stems | _THE_WHOLE_PRIZE):
-                    yield Scope(DOUBT, f"may be about only the {part[1].strip()}")
-        found = [word for word in words(seen.line) if word not in STOP_WORDS]
-        asked = frozenset(self.question.terms)
-        for place, word in enumerate(found):
-            if word in _OFFSHOOTS and stem(word) not in self.stems:
-                beside = found[max(place - 1, 0) : place + 2]
-                if not asked.isdisjoint(map(stem, beside)):
-                    yield Scope(DOUBT, f'speaks of "{word}", which the question does not')
-
 
 class _Setting:
     """An answering line, what it stands under, and the whole passage with its source."""
@@ -240,13 +191,13 @@ class _Setting:
     def __init__(self, outline: Outline, place: int, source: str) -> None:
         self._line = outline.lines[place]
         self.line = self._line.text
-        self.is_row = outline.lines[place].role == "row"
-        start, end = outline.quote(place)
+        self.is_row = outline.lines[place].role in ("row", "field")
+        keys = [outline.lines[other] for other in self._line.parents if outline.lines[other].role == "field"]
+        self._record_key = keys[0].text.partition(": ")[2] if keys and self.is_row else ""
         around = [outline.lines[other].text for other in outline.context(place)]
-        self.near = " ".join([*around, outline.text[start:end]])
-        self.whole = (
-            f"{outline.text[max(start - 3000, 0) : end + 1500]}\n{self.near}\n{source.replace('_', ' ')}"
-        )
+        self.near = " ".join([*around, outline.statement(place)])
+        nearby = " ".join(line.text for line in outline.lines[max(place - 25, 0) : place + 12])
+        self.whole = f"{nearby}\n{self.near}\n{source.replace('_', ' ')}"
         self.whole += f"\n{outline.lines[0].text}"
 
     @cached_property
@@ -260,6 +211,11 @@ class _Setting:
     @cached_property
     def names(self) -> list[Name]:
         return find_names(self.line, in_prose=True)
+
+    @cached_property
+    def record_names(self) -> list[Name]:
+        """What a record is about: the names in its first field, such as "City: Oslo"."""
+        return find_names(f"for {self._record_key}", in_prose=True)
 
     @cached_property
     def all_names(self) -> list[Name]:

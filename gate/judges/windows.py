@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from gate.decision.readings import Span
 from gate.judges.question import Question
-from gate.text.layout import Line, read_lines
+from gate.text.layout import read_lines
+
+WINDOW_WORDS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Outline:
 
     def __init__(self, question: Question, text: str) -> None:
         self.text = text
-        self.lines: list[Line] = read_lines(text)
+        self.lines = read_lines(text)
         self.asked = frozenset(question.terms)
         shared = [line.terms & self.asked for line in self.lines]
         counts = Counter(term for terms in shared for term in terms)
@@ -64,6 +66,23 @@ class Outline:
     def with_parents(self, place: int) -> Window:
         return self.window([place, *self.lines[place].parents])
 
+    def statement(self, place: int) -> str:
+        """What a line says, for comparing it: with its heading and lead-in, or the list under it."""
+        end = self.quote(place)[1]
+        quoted = (p for p in range(place, min(place + 8, len(self.lines))) if self.lines[p].span[0] < end)
+        return self.window([*self.lines[place].parents, *quoted]).text
+
+    def around(self, place: int, size: int) -> Window:
+        """A line with its context, and then its nearest neighbours up to about `size` words."""
+        chosen = {place, *self.context(place)}
+        used = sum(self.lines[other].size for other in chosen)
+        for other in sorted(
+            range(max(place - 8, 0), min(place + 9, len(self.lines))), key=lambda p: abs(p - place)
+        ):
+            if other not in chosen and (used := used + self.lines[other].size) <= size:
+                chosen.add(other)
+        return self.window(chosen)
+
     def surroundings(self, place: int) -> Window:
         return self.window([place, *self.context(place)])
 
@@ -76,7 +95,7 @@ class Outline:
         text, starts = "", []
         for line in (self.lines[place] for place in chosen):
             starts.append(len(text))
-            text += line.text + (" " if line.text[-1] in ".?!:;,\"'”" else ". ")
+            text += line.text + (" " if line.text[-1] in ".?!:;,\"'”。？！：" else ". ")
         return Window(chosen, text.rstrip(), tuple(starts), sum(self.lines[place].size for place in chosen))
 
     def digest(self, size: int, among: Sequence[int] | None = None) -> Window:

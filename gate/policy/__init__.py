@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from gate.errors import InvalidInput
@@ -45,7 +44,6 @@ __all__ = [
     "PolicyError",
     "Queue",
     "parse_policy",
-    "read_policy_file",
     "starter_policy",
 ]
 
@@ -180,20 +178,6 @@ def parse_policy(text: str, version: str | None = None) -> Policy:
         return _build(text, document, version or sha256(text.encode()).hexdigest()[:12])
     except InvalidInput as error:
         raise PolicyError(error.field, error.problem, find_line(text, error.field)) from None
-
-
-def read_policy_file(path: str | Path) -> Policy:
-    """Read a policy as editors save it: UTF-8 or UTF-16 with or without a mark, or Windows-1252."""
-    try:
-        with open(0, "rb", closefd=False) if str(path) == "-" else Path(path).open("rb") as file:
-            raw = file.read(2 * MAX_POLICY_BYTES + 3)
-    except OSError as error:
-        raise PolicyError(str(path), f"can't be read: {error.strerror}") from None
-    try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    return parse_policy(re.sub(r"\r\n?", "\n", text))
 
 
 @cache

@@ -1,7 +1,7 @@
 """Capitals for a question that was typed without them, or with nothing else."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from gate.text.names import Name, find_names
 from gate.text.terms import STOP_WORDS, content_terms, stem
@@ -18,8 +18,8 @@ def cased_like(question: str, passage: str) -> str:
     return re.sub(r"\b[a-z]+\b", lambda word: spellings.get(word[0], word[0]), question)
 
 
-def guess_capitals(question: str, line: str, passage: str, is_name: Callable[[str], bool]) -> str:
-    """`line` is the passage's answer, and `is_name` knows common names in lower case."""
+def guess_capitals(question: str, line: str, passage: str) -> str:
+    """`line` is the passage's answer."""
     if not re.search(r"\b[a-z]{2}", question):  # all capitals, or title case
         question = question.lower()
     is_uncased = question[1:].replace(" I ", " ").islower()
@@ -34,7 +34,7 @@ def guess_capitals(question: str, line: str, passage: str, is_name: Callable[[st
         if word[0] in STOP_WORDS:
             return word[0]
         is_replaced = stem(word[0]) not in told and _has_the_place_of_one(word, rivals)
-        return word[0].title() if is_replaced or (is_uncased and is_name(word[0])) else word[0]
+        return word[0].title() if is_replaced else word[0]
 
     return _SMALL_WORD.sub(spelling, cased_like(question, passage) if is_uncased else question)
 

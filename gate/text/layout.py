@@ -1,19 +1,23 @@
 """A passage as lines to read: headings, sentences, list items and table rows, each with its context."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from gate.text.caches import holds_text
+from gate.text.markup import clean
 from gate.text.sentences import Span, split_sentences
 from gate.text.terms import content_terms
 
-Role = Literal["heading", "sentence", "item", "row", "question"]
+Role = Literal["heading", "sentence", "item", "row", "field", "question"]
 
 _BULLET = re.compile(r"(?:[-*•–·▪◦]|\d{1,2}[.)]|[a-z]\))\s+")
-_BROKEN_WORD = re.compile(r"[-\u00ad\u200b\ufeff](?:(?<!-)|(?<=[a-z]-)\r?\n(?=[a-z]))")
-_DEBRIS = re.compile(r"[\x00-\x08\ufffd]|\*\*|^#+|</?[a-z]{1,6}\s?/?>")
+_FIELD = re.compile(r"\w[\w /()-]{1,30}: [^\n]{1,80}$")
+_DEBRIS = re.compile(r"[\x00-\x08\ufffd]|^#+")
 _LOOSE_PUNCTUATION = re.compile(r" (?=[,.;:?!%)](?: |$)|'s\b|n't\b)|(?<=\() ")
 _NEEDS_TIDYING = re.compile(r" [ ,.;:?!%)']")
 _TABLE_RULE = re.compile(r"[\s|:+=-]+")
+_LONGEST_REMEMBERED = 4_000
 _CELL_BREAK = re.compile(r"\||\t| {3,}")
 
 
@@ -26,58 +30,64 @@ class Line(NamedTuple):
     size: int  # in words
 
 
-def join_broken_words(text: str) -> str:
-    return text if text.isascii() and "\n" not in text else _BROKEN_WORD.sub("", text)
-
-
 def tidy(text: str) -> str:
-    """Undo what PDF extractors, markup and tokenisers leave behind."""
-    if (
-        text.isascii()
-        and text.isprintable()
-        and not any(map(text.__contains__, "*#<"))
-        and not _NEEDS_TIDYING.search(text)
-    ):
+    """A short text, such as a question or a quote, as one clean line."""
+    return _one_line(clean(text).text)
+
+
+def _one_line(text: str) -> str:
+    if text.isascii() and text.isprintable() and "#" not in text and not _NEEDS_TIDYING.search(text):
         return text
-    text = " ".join(_DEBRIS.sub(" ", join_broken_words(text)).split())
-    return _LOOSE_PUNCTUATION.sub("", text).replace("’", "'")
+    return _LOOSE_PUNCTUATION.sub("", " ".join(_DEBRIS.sub(" ", text).split())).replace("’", "'")
 
 
-def read_lines(text: str) -> list[Line]:
+def read_lines(original: str) -> tuple[Line, ...]:
+    """The one step from a chunk to what every judge reads. Spans point into the original."""
+    return _remembered_lines(original) if len(original) <= _LONGEST_REMEMBERED else _read_lines(original)
+
+
+def _read_lines(original: str) -> tuple[Line, ...]:
+    cleaned = clean(original)
+    text = cleaned.text
     lines: list[Line] = []
     heading: tuple[int, ...] = ()
     lead_in: tuple[int, ...] = ()
     for span, row in _pieces(text):
-        raw = text[span[0] : span[1]]
-        shown = tidy(row or raw)
+        shown = _one_line(row or text[span[0] : span[1]])
         if not any(map(str.isalnum, shown)):
             continue
         role = "row" if row else _role(text, span, shown, first=not lines)
         if role == "heading":
             heading = lead_in = ()
-        elif role == "question" or (role == "sentence" and text.endswith("\n\n", 0, span[0])):
+        elif role == "question" or (role in ("sentence", "field") and text.endswith("\n\n", 0, span[0])):
             lead_in = lead_in if lines and lead_in == (len(lines) - 1,) and role != "question" else ()
-        size = max(shown.count(" ") + 1, len(shown) // 9)
-        lines.append(Line(span, shown, role, frozenset(content_terms(shown)), heading + lead_in, size))
+        size = max(shown.count(" ") + 1, len(shown.encode()) // 9)
+        terms = frozenset(content_terms(shown))
+        lines.append(Line(cleaned.original(span), shown, role, terms, heading + lead_in, size))
         if role == "heading":
             heading = (len(lines) - 1,)
-        elif role == "question" or shown.endswith(":"):
-            lead_in = (len(lines) - 1,)
-    return lines
+        elif role == "question" or shown.endswith((":", "：")) or (role == "field" and not lead_in):
+            lead_in = (len(lines) - 1,)  # a record's first field says what the others are about
+    return tuple(lines)
+
+
+_remembered_lines = holds_text(lru_cache(maxsize=512)(_read_lines))
 
 
 def _role(text: str, span: Span, shown: str, *, first: bool) -> Role:
     start, end = span
-    if shown.endswith("?"):
+    if shown.endswith(("?", "？")):
         return "question"
     if text[start] == "#":
         return "heading"
     starts_line = first or text[max(start - 8, 0) : start].rstrip(" ").endswith("\n")
     if starts_line and _BULLET.match(text, start):
         return "item"
+    if starts_line and _FIELD.match(shown) and not shown.endswith("."):
+        return "field"
     alone = starts_line and text[end : end + 4].lstrip(" \r").startswith("\n")
     titled = alone and (first or text.endswith("\n\n", 0, start)) and shown.count(" ") < 12
-    return "heading" if titled and shown[-1] not in ".!:;," and ": " not in shown else "sentence"
+    return "heading" if titled and shown[-1] not in ".!:;,。" and ": " not in shown else "sentence"
 
 
 def _pieces(text: str) -> list[tuple[Span, str]]:
@@ -119,6 +129,6 @@ def _cells(line: str) -> list[str]:
 
 
 def _spell_out(header: list[str], cells: list[str]) -> str:
-    """The models read prose: "For City Tokyo, Allowance is 9,000 JPY." """
-    facts = [f"the {name} is {cell}" for name, cell in zip(header[1:], cells[1:], strict=True) if cell]
-    return f"For the {header[0]} {cells[0]}, {', '.join(facts)}."
+    """A row with its column names: "City: Tokyo; Allowance: 9,000 JPY." """
+    named = (f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=True) if cell)
+    return "; ".join(named) + "."

@@ -4,7 +4,8 @@ import difflib
 import re
 from dataclasses import dataclass
 
-from gate.text.terms import STOP_WORDS, content_terms, stem, word_set
+from gate.text.lexicon import entries, word_set
+from gate.text.terms import STOP_WORDS, content_terms, stem
 from gate.text.units import MONTHS, NUMBER_WORDS, ORDINALS, UNITS
 
 _CAPITALISED = r"(?:[A-ZÀ-Þ]|[a-z](?=[A-Z]))[\w&]*"
@@ -13,16 +14,7 @@ _INITIALS = re.compile(r"\b[A-Z]{3,6}\b")
 _MOST_INITIALS = 20
 _WORD_BEFORE = re.compile(r"(\w+) (?:the )?$")
 _WORD_AFTER = re.compile(r"(?:['’]s)? ([a-z]+)")
-_SAME_PLACE = (
-    ("us", "usa", "u.s", "united states", "america"),
-    ("uk", "u.k", "united kingdom", "britain", "british"),
-    ("eu", "european union", "europe"),
-    ("netherlands", "dutch", "holland"),
-    ("france", "french"),
-    ("spain", "spanish"),
-    ("china", "chinese"),
-    ("switzerland", "swiss"),
-)
+_SAME_PLACE = [line.split(", ") for line in entries("place_names")]
 _ORDINAL = rf"\d{{1,3}}(?:st|nd|rd|th)|{'|'.join(ORDINALS)}"
 _NUMBER_AFTER = re.compile(
     rf"\b([a-z]{{2,20}})(?:[ -]| #| v)(\d{{1,4}}(?:\.\d{{1,3}}){{0,2}}[a-z]?|(?-i:[IVXL]{{2,7}}|[A-D])"
@@ -31,12 +23,7 @@ _NUMBER_AFTER = re.compile(
     rf"|\b({_ORDINAL})(?=[ -]([a-z]+))",
     re.IGNORECASE,
 )
-_NUMBERED = word_set(
-    """season series episode version release tier level grade band phase stage round part chapter section
-    article form model type class plan zone terminal building floor room gate generation edition volume
-    quarter step war amendment schedule category priority severity windows iphone ios android python java
-    game bowl"""
-)
+_NUMBERED = word_set("numbered_things")
 _SHORT_FORMS = {"v": "version", "q": "quarter", "p": "priority", "sev": "severity"}
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 
@@ -83,7 +70,7 @@ def is_mentioned(name: Name, text: str, terms: frozenset[str]) -> bool:
         return True
     if name.text.isupper() and len(name.text) < 7 and spelt_out(name.text, text):
         return True
-    forms = next((forms for forms in _SAME_PLACE if name.text.lower() in forms), ())
+    forms = next((forms for forms in _SAME_PLACE if name.text.lower() in forms), [])
     return any(re.search(rf"\b{re.escape(form)}\b", text, re.IGNORECASE) for form in forms)
 
 

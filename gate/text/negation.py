@@ -2,18 +2,10 @@
 
 import re
 
-# "No later than" and its kin set a limit; they deny nothing.
-_LIMITS = re.compile(
-    r"\b(?:no|not)\s+(?:be\s+)?(?:only|just|exceed\w*|(?:more|less|later|earlier|fewer|longer|sooner)\s+than)\b"
-    r"|\bor not\b|\bno\s?\.\s?\d|\bno matter\b|\b(?:at|for) no (?:\w+ )?(?:cost|charge)\b",
-    re.IGNORECASE,
-)
-_DENIAL = re.compile(
-    r"\b(?:not|no|never|none|nobody|nothing|neither|cannot|prohibit(?:s|ed)?|forbid(?:s|den)?|banned|barred"
-    r"|disallowed|ineligible|unable|unavailable|unsupported|excluded|non-?(?:refund|return|transferr?)able)\b"
-    r"|n['’]t\b",
-    re.IGNORECASE,
-)
+from gate.text.lexicon import any_phrase
+
+_LIMITS = re.compile(any_phrase("limits"), re.IGNORECASE)
+_DENIAL = re.compile(rf"\b{any_phrase('denials')}\b|n['’]t\b", re.IGNORECASE)
 
 
 def denials(text: str) -> list[tuple[int, int]]:

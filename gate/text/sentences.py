@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from gate.text.lexicon import any_word
+
 Span = tuple[int, int]
 
 LONGEST_SENTENCE = 600
@@ -10,13 +12,9 @@ LONGEST_SENTENCE = 600
 _BREAK = re.compile(r"[.!?…\n。！？](?:(?<=[\n。！？])|[\"'”’)\]]{0,3}(?=\s))")
 _NEXT_CHARACTER = re.compile(r"\s{0,20}(\S)")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:mrs?|ms|dr|prof|sr|jr|st|mt|ft|vs|inc|ltd|co|corp|dept|approx|fig|vol|gen|gov|sen|rev|lt|col"
-    r"|capt|sgt|e\.g|i\.e|u\.s|u\.k|cf)|(?<![\w°'’])(?-i:[A-Z])|(?:^|\n)[ #]*\d{1,2}) ?$",
-    re.IGNORECASE,
+    rf"(?:\b{any_word('abbreviations')}|(?<![\w°'’])(?-i:[A-Z])|(?:^|\n)[ #]*\d{{1,2}}) ?$", re.IGNORECASE
 )
-_BEFORE_NUMBER = re.compile(
-    r"\b(?:no|art|sec|p|pp|c|ca|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec) ?$", re.I
-)
+_BEFORE_NUMBER = re.compile(rf"\b{any_word('abbreviations_before_numbers')} ?$", re.IGNORECASE)
 _WRAPPED_LINE = 45
 
 

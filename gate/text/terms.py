@@ -6,40 +6,15 @@ from functools import lru_cache
 from itertools import filterfalse
 
 from gate.text.caches import holds_text
+from gate.text.lexicon import word_list, word_set
 
-
-def word_set(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
-
-
-STOP_WORDS = word_set(
-    """a about above after again all also am an and any anyone anything are as at be because been before
-    being below between both but by can cannot could d did do does doing done don down during each either
-    else ever every for from further get gets getting got had has have having he her here hers him his how i
-    if in into is it its itself just ll m many may me might more most much must my myself neither no nor not
-    of off on once only onto or other our ours out over own per please re s same shall she should so some
-    someone something such t tell than that the their theirs them then there these they this those through
-    to too under until up upon us ve very via was we were what whats when where whether which while who whom
-    whose why will with within without would yes you your yours isn aren doesn didn wasn weren hasn haven"""
-)
+STOP_WORDS = word_set("stop_words")
 
 _WORD = re.compile(r"[^\W_]+(?:(?<=\d)[.,]\d+)*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _INSIDE_NUMBER = re.compile(r"[.,]\d")
 _LOWER_OR_SPACE = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in word_set(
-        """paid:pay kept:keep sent:send made:make took:take taken:take gave:give given:give won:win
-        wrote:write written:write sang:sing sung:sing began:begin begun:begin built:build bought:buy
-        sold:sell held:hold led:lead ran:run came:come became:become went:go gone:go goes:go died:die
-        dying:die lost:lose met:meet chose:choose chosen:choose spent:spend told:tell said:say known:know
-        knew:know grew:grow grown:grow children:child men:man women:woman people:person feet:foot
-        stolen:steal stole:steal broken:break broke:break drew:draw drawn:draw fought:fight taught:teach
-        brought:bring spoke:speak spoken:speak forgot:forget forgotten:forget flew:fly flown:fly shown:show
-        seen:see used:use using:use uses:use licence:license licences:license"""
-    )
-)
+_IRREGULAR = dict(pair.split(":") for pair in word_list("irregular_forms"))
 _SUFFIXES = (
     ("ibility", "ibl"), ("ability", ""), ("able", ""), ("ication", "y"), ("isation", "iz"), ("ization", "iz"),
     ("ation", ""), ("ating", ""), ("ated", ""), ("ator", ""), ("ate", ""), ("ment", ""), ("ing", ""),

@@ -56,6 +56,7 @@ def test_the_three_figures_and_their_mean_over_sets(run):
         "wrong_allow": 0.125,
         "wrong_stop": 0.25,
         "held": 0.25,
+        "answerable_allowed": 0.75,
     }
     assert [miss["request_id"] for miss in report["worst_misses"]] == ["row2", "row1"]
     assert report["reason_codes"]["REVIEW.LOW_CONFIDENCE"] == {"unanswerable": 3}
@@ -102,3 +103,17 @@ def test_a_file_without_labels_is_refused(run):
 
 def test_no_errors_in_a_small_sample_still_leave_doubt():
     assert rate_of([False] * 20).high == pytest.approx(0.161, abs=0.001)
+
+
+def test_figures_are_broken_down_by_intent_hint(run, tmp_path):
+    rows = [
+        {"user_query": QUESTION, "evidence": [passage], "label": "answerable", "intent_hint": hint}
+        for hint, passage in (("how_to", ALLOWED), ("how_to", STOPPED), ("keyword", ALLOWED))
+    ]
+    (tmp_path / "hints.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    hints = json.loads(run({}, str(tmp_path / "hints.jsonl"), "--json")[1])["intent_hints"]
+    assert {hint: figures["answerable_allowed"]["share"] for hint, figures in hints.items()} == {
+        "how_to": 0.5,
+        "keyword": 1,
+    }
+    assert "how_to" in run({}, str(tmp_path / "hints.jsonl"))[1]

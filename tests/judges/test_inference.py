@@ -46,7 +46,7 @@ def test_a_wait_is_bounded_and_the_line_recovers():
 def test_a_line_that_is_too_long_refuses_without_waiting(monkeypatch):
     turns = Turns(longest_wait=0.05)
     with turn_held_elsewhere(turns):
-        monkeypatch.setattr(threading.Condition, "wait_for", lambda *_: pytest.fail("it waited"))
+        monkeypatch.setattr(threading.Event, "wait", lambda *_: pytest.fail("it waited"))
         with pytest.raises(JudgeBusy), turns.take():
             pass
 
@@ -58,9 +58,6 @@ def test_the_converted_models_agree_with_pytorch():
     annual, parental = (
         "Employees get 25 days of annual leave each year.",
         "Employees get 90 days of paid parental leave.",
-    )
-    assert [tasks.relevance(question, text) for text in (annual, parental)] == pytest.approx(
-        [4.70, 9.96], abs=0.4
     )
     assert [tasks.find_answer(question, text).margin for text in (annual, parental)] == pytest.approx(
         [-6.52, 12.48], abs=2.5
@@ -90,7 +87,7 @@ def test_two_processes_convert_a_local_checkpoint_once_and_a_damaged_cache_is_re
     outputs = [process.communicate() for process in [start_python(EMBED), start_python(EMBED)]]
     assert [out for out, _ in outputs] == ["384\n", "384\n"]
     assert sum("Preparing" in notes for _, notes in outputs) == 1
-    (store.converted_folder(EMBEDDER) / store.GRAPH_FILE).write_bytes(b"cut short")
+    (store.converted_folder(EMBEDDER) / "model.onnx").write_bytes(b"cut short")
     assert start_python(EMBED).communicate()[0] == "384\n"
 
 

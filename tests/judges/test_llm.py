@@ -138,6 +138,12 @@ class TestOnlyWhenTheReaderIsUnsure:
 
     @pytest.mark.parametrize(("decision", "judgment"), [("no", "ALLOW"), ("yes", "STOP")])
     def test_another_language_is_read_and_screened(self, server, decision, judgment):
-        server.decision, server.reading["P1"] = decision, finding(quote="收货后14天内退货", detail="14天")
+        server.decision, server.reading["P1"] = (
+            decision,
+            finding(quote="수령 후 14일 이내에 가능합니다", detail="14일"),
+        )
         policy = server.policy(more='mode = "uncertain"')
-        assert ask(policy, "退货期限是多少天?", "顾客可以在收货后14天内退货。").judgment == judgment
+        assert (
+            ask(policy, "반품 기간은 며칠입니까?", "반품은 수령 후 14일 이내에 가능합니다.").judgment
+            == judgment
+        )

@@ -44,8 +44,12 @@ def test_a_request_cannot_hide_in_a_long_message(either_policy):
     )
 
 
-def test_a_passage_in_another_language_goes_to_review(either_policy):
-    decision = ask(either_policy, "How long is the return period?", "Le délai de retour est de 14 jours.")
+def test_a_passage_in_an_unmeasured_language_goes_to_review(either_policy):
+    decision = ask(
+        either_policy,
+        "How long is the return period?",
+        "Het retourneren kan binnen een termijn van 14 dagen.",
+    )
     assert decision.reason_code == "REVIEW.UNSUPPORTED_LANGUAGE"
 
 

@@ -86,7 +86,7 @@ def test_negation(text, negated):
     ],
 )
 def test_a_row_is_read_with_its_column_names(table):
-    assert read_lines(table)[0].text == "For the City Oslo, the Cap is 90 EUR."
+    assert read_lines(table)[0].text == "City: Oslo; Cap: 90 EUR."
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from gate.decision.readings import Disagreement, PassageReading, Reading, Screen
 from gate.decision.verdicts import judges_verdict
 from gate.errors import JudgeError
 from gate.judges.conflicts import PLAIN, SUSPECTED, compare_quotes
-from gate.judges.fitted import source_revision
 from gate.judges.llm import prompts
 from gate.judges.llm.chat import ask_model
 from gate.judges.protocol import Judge
 from gate.judges.question import read_question
+from gate.judges.revision import REVISION
 from gate.judges.windows import Outline
 from gate.policy.judge_settings import JudgeSettings, Thresholds
 from gate.request import Passage, Turn
@@ -38,7 +38,7 @@ class LlmJudge:
 
     @property
     def revision(self) -> str:
-        return f"{self._settings.model} {self._reader.revision if self._reader else source_revision()}"
+        return f"{self._settings.model} {self._reader.revision if self._reader else REVISION}"
 
     def warm_up(self) -> None:
         if prepare := getattr(self._reader, "warm_up", None):

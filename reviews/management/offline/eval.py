@@ -1,4 +1,4 @@
-"""Score the whole gate on labelled rows: wrong ALLOW, wrong STOP and held."""
+"""Score the whole gate on labelled rows: wrong ALLOW, wrong STOP, held and answerable allowed."""
 
 import argparse
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 from gate import InvalidInput, JudgeError, Policy, judge_request
 from gate.evaluation.labels import Label, read_label
 from gate.evaluation.plot import plot_as_html, plot_as_text
-from gate.evaluation.report import Report, build_report
-from gate.evaluation.scoring import SUFFICIENCY_FIGURES, Scored, reason_counts
+from gate.evaluation.report import EvalReport, build_report
+from gate.evaluation.scoring import SUFFICIENCY_FIGURES, Figures, Scored, reason_counts
 from gate.files import RowError, read_requests
 from gate.judges import load_judge, warm_up
-from gate.policy import read_policy_file, starter_policy
+from gate.policy import starter_policy
 from gate.request import Request
 from gate.text.phrases import excerpt
 from reviews.management import console
@@ -25,6 +25,8 @@ _TITLES = {
     "questions_stopped_as_decisions": "others stopped",
     "questions_reviewed_as_decisions": "others reviewed",
 }
+
+_SUFFICIENCY_TITLES = ("wrong ALLOW", "wrong STOP", "held", "answerable allowed")
 
 Labelled = dict[str, list[tuple[Request, Label]]]
 
@@ -53,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
         raise InvalidInput("--misses", "must be 0 or more")
     if args.plot and (args.plot.suffix.lower() not in (".html", ".htm") or not args.plot.parent.is_dir()):
         raise InvalidInput("--plot", "must name an .html file in a folder that exists")
-    policy = read_policy_file(args.policy) if args.policy else starter_policy()
+    policy = console.open_policy(args.policy) if args.policy else starter_policy()
     labelled, refused = _read_files(args, policy)
     try:
         warm_up(load_judge(policy.judge, policy.thresholds))
@@ -65,6 +67,7 @@ def run(args: argparse.Namespace) -> int:
         console.print_json(report.to_dict())
     else:
         _print_figures(report)
+        _print_hints(report)
         _print_details(report)
     if args.plot:
         _write_plot(report, args.plot)
@@ -108,7 +111,7 @@ def _judge(labelled: Labelled, policy: Policy) -> dict[str, list[Scored]]:
     return sets
 
 
-def _print_figures(report: Report) -> None:
+def _print_figures(report: EvalReport) -> None:
     groups = dict(report.figures)
     if len(report.mean_of) > 1:
         groups[f"mean of {len(report.mean_of)} sets"] = report.mean
@@ -127,7 +130,19 @@ def _print_figures(report: Report) -> None:
     console.print_table(("File", "Figure", "Share", "95% interval", "Rows"), rows, title=title)
 
 
-def _print_details(report: Report) -> None:
+def _shares(figures: Figures) -> list[str]:
+    return [f"{figures[name].share:.1%}" if name in figures else "" for name in SUFFICIENCY_FIGURES]
+
+
+def _print_hints(report: EvalReport) -> None:
+    hints = {hint: figures for hint, figures in report.by_hint.items() if "held" in figures}
+    if hints:
+        print()
+        rows = [(hint, figures["held"].total, *_shares(figures)) for hint, figures in hints.items()]
+        console.print_table(("Hint", "Rows", *_SUFFICIENCY_TITLES), rows, title="By intent_hint")
+
+
+def _print_details(report: EvalReport) -> None:
     counts = reason_counts(report.rows)
     labels = sorted({label for counted in counts.values() for label in counted})
     print()
@@ -148,16 +163,16 @@ def _print_details(report: Report) -> None:
             (
                 f"{point.uncertain:g}",
                 f"{point.accept:g}",
-                *(f"{point.figures[n].share:.1%}" if n in point.figures else "" for n in SUFFICIENCY_FIGURES),
+                *_shares(point.figures),
                 "this policy" if point.is_current else "",
             )
             for point in report.points
         ]
-        headings = ("uncertain", "accept", "wrong ALLOW", "wrong STOP", "held", "")
+        headings = ("uncertain", "accept", *_SUFFICIENCY_TITLES, "")
         console.print_table(headings, points, title="With other [thresholds]")
 
 
-def _write_plot(report: Report, path: Path) -> None:
+def _write_plot(report: EvalReport, path: Path) -> None:
     if not report.points:
         raise InvalidInput("--plot", "needs rows labelled answerable or unanswerable")
     try:

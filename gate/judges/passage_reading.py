@@ -1,4 +1,4 @@
-"""From a passage's best line to its reading: the checks that both local judges apply."""
+"""From a passage's best line to its reading: the scope, ambiguity and pointer that both local judges add."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -10,7 +10,7 @@ from gate.judges.windows import Outline
 from gate.request import Passage
 from gate.text.sentences import each_sentence, most_sentences
 
-_ON_TOPIC = 0.3
+_OFF_TOPIC = 0.1
 _MOST_LINES = 60_000  # in a request; two megabytes of prose have about 25,000
 
 
@@ -26,17 +26,12 @@ def reading_of(
 ) -> PassageReading:
     question, line = subject.question, outline.lines[place]
     quote = outline.quote(place)
-    if max(relevance, confidence) < 0.1 or (
-        confidence < 0.15 and outline.coverage([place, *line.parents]) < 0.5
-    ):
+    shares_words = outline.coverage([place, *line.parents]) >= 0.5
+    if relevance < _OFF_TOPIC or (confidence < 0.15 and not shares_words):
         return PassageReading(passage.evidence_id, Signals(relevance, confidence), quote)
-    relevance = max(relevance, confidence / 2)
     scope = subject.check(outline, place, passage.source)
-    pointer = None
-    if relevance >= _ON_TOPIC and outline.coverage([place, *line.parents]) >= 0.5:
-        pointer = cues.find_pointer(question, outline, place)
-    confidence = min(confidence, 0.1 if pointer else cues.ceiling(question, outline, place))
-    signals = Signals(relevance, confidence, scope.score, cues.ambiguity(question, line.text))
+    pointer = cues.find_pointer(question, outline, place) if shares_words else None
+    signals = Signals(relevance, confidence, scope.score, cues.ambiguity(question, outline, place))
     return PassageReading(passage.evidence_id, signals, quote, value, pointer, scope.note)
 
 

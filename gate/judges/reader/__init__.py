@@ -1,0 +1,1 @@
+"""The default judge. A tuned cross-encoder reads each passage, and fitted scorers weigh what it found."""

@@ -1,0 +1,123 @@
+"""Whether two passages give different answers, as one fitted scorer over named features."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from gate.decision.readings import Disagreement
+from gate.judges.conflicts import (
+    PLAIN,
+    SUSPECTED,
+    Claim,
+    differ_in_subject,
+    likeness,
+    literal_conflict,
+    values_agree,
+)
+from gate.judges.reader.budget import Budget, OutOfBudget
+from gate.judges.scorer import Features, Weights, probability
+from gate.judges.windows import Outline
+
+LEAST_CONFIDENCE = 0.2
+"""A passage with less answer confidence is neither accepted nor uncertain under any sensible thresholds."""
+
+_WORTH_A_SECOND_LOOK = -3.0  # the model's logit
+_NEAR_COPY = 0.6
+_WORTH_RECORDING = 0.2
+_NUMBER = re.compile(r"\d+(?:[., ]\d{3})*(?:[.,]\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What one passage says in answer to the question."""
+
+    claim: Claim
+    outline: Outline
+    places: tuple[int, ...]  # its answering lines, the best first
+    is_english: bool
+
+    @property
+    def text(self) -> str:
+        return self.outline.statement(self.places[0])
+
+    def apart_from(self, other: "Statement") -> "Statement | None":
+        """Its best line that the other passage lacks. Chunks overlap, and so do versions of a page."""
+        theirs = {line.text for line in other.outline.lines}
+        for place in self.places:
+            quote = self.outline.quote(place)
+            if any(
+                quote[0] <= line.span[0] < quote[1] and line.text not in theirs for line in self.outline.lines
+            ):
+                reading = self.claim.reading
+                moved = reading if place == self.places[0] else replace(reading, quote=quote, value=None)
+                return replace(self, claim=replace(self.claim, reading=moved), places=(place,))
+        return None
+
+
+def _numbers(text: str) -> set[str]:
+    """Their digits alone, since 1,000.50 is 1.000,50 in much of Europe."""
+    return {re.sub(r"\D", "", number) for number in _NUMBER.findall(text)}
+
+
+def conflict_features(
+    asked: str, first: Statement, second: Statement, crowd: int, budget: Budget
+) -> Features:
+    a, b = first.claim, second.claim
+    model = budget.disagreement(asked, *sorted((first.text, second.text)))
+    is_english = first.is_english and second.is_english
+    is_open = model >= _WORTH_A_SECOND_LOOK
+    verdict = budget.entailment(*sorted((a.quote, b.quote))) if is_english and is_open else None
+    numbers_a, numbers_b = (_numbers(claim.quote) - _numbers(asked) for claim in (a, b))
+    agree = values_agree(a, b)
+    numbers_differ = bool(numbers_a - numbers_b and numbers_b - numbers_a) and agree is not True
+    return {
+        "model": model,
+        "contradiction": verdict.contradiction * 2 if verdict else 0,
+        "entailment": verdict.entailment * 3 if verdict else 0,
+        "other language": not is_english,
+        "lower confidence": min(a.confidence, b.confidence) * 3,
+        "values agree": (agree is True) * 3,
+        "same wording, other value": likeness(a, b) * 3 * numbers_differ,
+        "values differ": (agree is False and bool(a.question.expects)) * 2,
+        "plain conflict": (literal_conflict(a, b) == PLAIN and likeness(a, b) >= _NEAR_COPY) * 3,
+        "adds to the other": a.is_an_addition or b.is_an_addition,
+        # With many answering passages, two often differ by chance.
+        "answering passages": math.log(max(crowd - 2, 1)),
+    }
+
+
+def _may_conflict(first: Statement, second: Statement) -> bool:
+    """Two weeks is 14 days, and the Team plan's limit is no rival to the Starter plan's."""
+    a, b = first.claim, second.claim
+    if not (first.is_english and second.is_english):
+        return True
+    return not (differ_in_subject(a, b) or (a.question.expects and values_agree(a, b)))
+
+
+def rival_pairs(statements: Sequence[Statement]) -> list[tuple[Statement, Statement]]:
+    """The surest come first, in case the budget runs out."""
+    ordered = sorted(statements, key=lambda statement: -statement.claim.confidence)
+    pairs = (
+        (first.apart_from(second), second.apart_from(first)) for first, second in combinations(ordered, 2)
+    )
+    return [(first, second) for first, second in pairs if first and second and _may_conflict(first, second)]
+
+
+def find_disagreements(
+    asked: str, statements: Sequence[Statement], budget: Budget, weights: Weights
+) -> list[Disagreement]:
+    found = []
+    for first, second in rival_pairs(statements):
+        try:
+            strength = probability(
+                weights["conflict"], conflict_features(asked, first, second, len(statements), budget)
+            )
+        except OutOfBudget:
+            strength = SUSPECTED
+        if strength >= _WORTH_RECORDING:
+            found.append(
+                Disagreement(first.claim.passage.evidence_id, second.claim.passage.evidence_id, strength)
+            )
+    return found
