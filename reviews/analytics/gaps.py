@@ -12,6 +12,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from numpy.typing import NDArray
 
 from gate.errors import JudgeBusy, JudgeError
+from gate.judges.small_talk import asks_for_a_person, asks_nothing
 from gate.text.language import is_english
 from reviews.analytics.dimensions import UNANSWERED
 from reviews.analytics.embeddings import embeddings
@@ -73,7 +74,9 @@ def _questions(cases: QuerySet[Case]) -> list[Question]:
     rows = list(totals.annotate(Count("pk"), Max("created_at"), Max("pk")))
     texts = dict(_texts([row[-1] for row in rows]))
     questions = [Question(*row, text) for row in rows if (text := texts.get(row[-1]))]  # type: ignore[call-arg]
-    return sorted(questions, key=lambda question: (-question.times_asked, -question.last_case_id))
+    # A greeting that came with no passages was stopped for that, and not as a greeting.
+    asked = (q for q in questions if not asks_nothing(q.text) and not asks_for_a_person(q.text))
+    return sorted(asked, key=lambda question: (-question.times_asked, -question.last_case_id))
 
 
 def _still_unanswered(questions: Sequence[Question], cases: QuerySet[Case]) -> list[Question]:

@@ -101,6 +101,12 @@ def test_grouping_is_the_same_across_batches(monkeypatch):
     assert grouping.leaders_by_meaning(vectors) == [0, 1, 0, 3, 1, 3, 0]
 
 
+@pytest.mark.parametrize("message", ["Hello!", "thanks a lot", "I want to talk to a human"])
+def test_greetings_and_pleas_are_no_gaps(submit, analyst, message):
+    assert submit(evidence=[], user_query=message).reason_code == "STOP.EVIDENCE_MISSING"
+    assert gaps_of(analyst) == []
+
+
 def test_a_hold_is_a_gap_only_once_it_has_waited_in_vain(submit, analyst):
     case = submit(POINTS, user_query=WIFI)
     assert gaps_of(analyst) == []

@@ -48,7 +48,7 @@ def test_request_and_case_fields():
     }
     assert first_column(page("reference/api.md"), "Case") == set(schemas.CASE["properties"])
     assert set(schemas.REQUEST["properties"]) == set(request.REQUEST_FIELDS)
-    assert set(schemas.PASSAGE["properties"]) == set(request.PASSAGE_FIELDS)
+    assert set(schemas.PASSAGE["properties"]) == {*request.PASSAGE_FIELDS, "origin"}
     assert all(
         f"`{name}`" in page("reference/api.md") for move in states.TRANSITIONS for name in move if name
     )
@@ -61,16 +61,12 @@ def test_public_python_names():
 
 
 def test_policy_keys_and_default_thresholds():
-    keys = {f"{table}.{key}" for table, readers in policy.TABLES.items() for key in readers}
-    assert first_column(page("reference/policy.md"), "Keys") == keys | {
-        "format_version",
-        "judge.kind",
-        "messages",
-    }
+    keys = {key.path for key in policy.KEYS if not key.path.startswith("thresholds.")}
+    assert first_column(page("reference/policy.md"), "Keys") == keys
     documented = re.findall(r"\| `thresholds\.(\w+)` \| `([\d.]+)`", page("reference/policy.md"))
     assert {name: float(value) for name, value in documented} == asdict(Thresholds())
     assert all(
-        re.search(rf"\b{field.name}\b", page("explanation/judges.md")) for field in fields(JudgeSettings)
+        re.search(rf"\b{field.name}\b", page("reference/policy.md")) for field in fields(JudgeSettings)
     )
 
 

@@ -101,7 +101,8 @@ def reversals(counted: ChartCounts) -> Chart:
         "reversals",
         "How often people reverse the judge",
         f"Of {count_of(total_with(counted, 'review'), 'case')} that a person reviewed, "
-        f"per {counted.period.unit} of arrival. Settling a passage that the judge was unsure of is no reversal.",
+        f"per {counted.period.unit} of arrival. "
+        "Settling a passage that the judge was unsure of is no reversal.",
         "From",
         buckets_of(counted),
         choices_of("review", {"not_reversed": COLOURS["other"], "reversed": SERIES[0]}),
