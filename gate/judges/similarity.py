@@ -18,6 +18,6 @@ def embed_question(text: str) -> Sequence[float]:
 
 def same_question(first: str, second: str) -> float:
     """From 0 to 1: whether two wordings ask the same thing. It may raise `JudgeError` or `JudgeBusy`."""
-    from gate.inference import cross_encoder  # needs ONNX Runtime
+    from gate.inference.cross_encoder import same_question as log_odds  # needs ONNX Runtime
 
-    return sigmoid(cross_encoder.same_question(*sorted((tidy(first), tidy(second)))))
+    return sigmoid(log_odds(*sorted((tidy(first), tidy(second)))))

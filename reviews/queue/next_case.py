@@ -60,7 +60,7 @@ def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case
                     take_claim(case, scope.person, scope.now, length)
                 return case
         except Refused:
-            cases = cases.exclude(pk=case and case.pk)
+            cases = cases.exclude(pk=case.pk if case else 0)
 
 
 def claim_next(*, person: Person, queue: object = None) -> Case | None:

@@ -82,9 +82,11 @@ def personal(submit, admin, application):
 
 
 def test_erasure_leaves_the_words_nowhere_and_the_chain_verifies(
-    transactional_db, personal, admin, application, api, submit, problems
+    transactional_db, request, admin, application, api, submit, problems
 ):
+    # An upload keeps a row's text only if the row is not yet a case.
     upload(admin, application, request_body(*PASSAGES, **PERSONAL))
+    personal = request.getfixturevalue("personal")
     kept = submit(request_id="kept")
     seal_pending()
     assert tables_with_the_mark() >= {

@@ -39,7 +39,9 @@ def schema(db):
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
 def test_no_input_gets_a_500_or_an_undocumented_reply(schema, api, admin, submit, method, path):
     use_policy("[answer]\nproof_packet = true" if path.endswith("/answer") else "")
-    key = Api(admin).key if "/queue/" in path else api.key
+    key = (
+        Api(admin).key if any(part in path for part in ("/queue/", "/precedents", "/passages/")) else api.key
+    )
     operation, statuses = schema[path][method], set()
 
     def existing_case():
