@@ -103,7 +103,7 @@ def ablate(rows: Sequence[StudiedRow]) -> None:
         "Left out, AUC, then:",
         ", ".join(f"{source} {'found' if found else 'false'}" for source, found in groups),
     )
-    for name in ("nothing", *next(row.pairs[0] for row in rows if row.pairs)):
+    for name in ("nothing", *dict.fromkeys(name for row in rows for pair in row.pairs for name in pair)):
         formulas = [fit([row for row in rows if row.fold != fold], (name,)) for fold in range(FOLDS)]
         scores = [max((log_odds(formulas[r.fold], p) for p in _pairs(r, (name,))), default=-20) for r in rows]
         flagged: dict[tuple[str, bool], list[bool]] = {group: [] for group in groups}

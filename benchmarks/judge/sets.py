@@ -6,9 +6,10 @@ from itertools import permutations
 from pathlib import Path
 
 from benchmarks.judge.comparison_examples import swapped
-from benchmarks.judge.corpora import CALIBRATION, OWN_DATA, desk_rows, load_corpus
+from benchmarks.judge.corpora import CALIBRATION, OWN_DATA, Item, desk_rows, load_corpus
 from benchmarks.judge.rows import SUFFICIENCY_SETS, Row, load_rows, row_of
 from gate.request import Passage
+from gate.text.layout import read_lines
 
 Sets = dict[str, list[Row]]
 
@@ -73,20 +74,32 @@ def calibration_sets(evalsets: Path) -> Sets:
     }
 
 
-def conflicting_desk_rows(evalsets: Path, name: str) -> dict[str, list[Row]]:
-    """An answering chunk beside a copy with its answer changed, or a sentence that differs or agrees."""
+def _on_another_page(text: str, item: Item, page: str) -> str:
+    """The changed sentence alone, at the end of a chunk on something else."""
+    changed, at = swapped(text, item), item.swap[0] if item.swap else 0
+    line = next((line.text for line in read_lines(changed) if line.span[1] > at), changed)
+    return f"{page[:400].rpartition(' ')[0]}.\n\n{line}"
+
+
+def conflicting_desk_rows(evalsets: Path, name: str) -> Sets:
+    """An answering chunk beside a passage that gives another answer, or the same one in other words."""
     corpus = load_corpus(evalsets, name)
-    made: Sets = {"swapped": [], "reworded": [], "agreeing": []}
+    pages = [corpus.text(key) for key in corpus.chunks]
+    made: Sets = {}
     for number, item in enumerate(
         item for item in corpus.items if item.swap and item.differs and item.agrees
     ):
         text = corpus.text(next(iter(item.answers)))
         row = row_of({"id": f"{name}-{number}", "user_query": item.wordings[0], "label": "conflicting"})
-        for kind, other in (
-            ("swapped", swapped(text, item)),
-            ("reworded", item.differs),
-            ("agreeing", item.agrees),
-        ):
+        others = {
+            "swapped": swapped(text, item),
+            "moved": _on_another_page(text, item, pages[-1 - number]),
+            "reworded": item.differs,
+            "agreeing": item.agrees,
+        }
+        for kind, other in others.items():
             request = replace(row.request, evidence=(Passage("E1", text), Passage("E2", other)))
-            made[kind].append(Row(request, ("consistent",) if kind == "agreeing" else row.label))
+            made.setdefault(kind, []).append(
+                Row(request, ("consistent",) if kind == "agreeing" else row.label)
+            )
     return made

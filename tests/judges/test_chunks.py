@@ -99,3 +99,10 @@ _MARKS = [
 @given(st.lists(st.sampled_from(_MARKS), max_size=30).map("".join))
 def test_every_line_points_into_the_original(text):
     assert all(0 <= start < end <= len(text) for start, end in (line.span for line in read_lines(text)))
+
+
+def test_pages_with_other_headings_and_lists_still_conflict(either_policy):
+    rates = "## Rates\n\n- The daily meal allowance is $25.\n- Hotels are covered up to $180 a night."
+    tips = "<h1>Travel tips</h1><p>Take the train when you can. The daily meal allowance is $40.</p>"
+    decision = ask(either_policy, "What is the daily meal allowance?", rates, tips)
+    assert decision.reason_code == "STOP.CONFLICTING_EVIDENCE"

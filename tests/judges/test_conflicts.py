@@ -44,7 +44,6 @@ def test_the_rationale_counts_the_sides(either_policy):
             "The Team plan has a storage limit of 500 GB.",
             "The Solo plan has a storage limit of 5 GB.",
         ),
-        ("What is the phone number?", "The phone number is (212) 555-0100.", "Our phone number is 555 0100."),
         ("Is MFA required?", "MFA is not required.", "MFA is optional."),
         ("Is there a fee to cancel?", "There is no fee to cancel.", "You can cancel free of charge."),
         ("How much does shipping cost?", "Standard shipping costs $5.", "Express shipping costs $12."),
@@ -107,6 +106,7 @@ def test_when_a_fee_is_charged_is_no_rival_to_its_amount(either_policy):
             "Warranty claims are processed within 10 days.",
         ),
         ("Can guests use the gym?", "Guests can use the gym.", "Guests can use the gym, but not the sauna."),
+        ("What is the phone number?", "The phone number is (212) 555-0100.", "Our phone number is 555 0100."),
     ],
 )
 def test_an_answer_beside_something_close_by_is_not_stopped(question, first, second):

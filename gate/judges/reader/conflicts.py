@@ -24,9 +24,10 @@ LEAST_CONFIDENCE = 0.2
 """A passage with less answer confidence is neither accepted nor uncertain under any sensible thresholds."""
 
 _WORTH_A_SECOND_LOOK = -3.0  # the model's logit
+_STANDS_ALONE = 5  # words
 _NEAR_COPY = 0.6
 _WORTH_RECORDING = 0.2
-_NUMBER = re.compile(r"\d+(?:[., ]\d{3})*(?:[.,]\d+)?")
+_NUMBER = re.compile(r"\d+(?:[., ]\d{3}(?!\d))*(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +41,19 @@ class Statement:
 
     @property
     def text(self) -> str:
-        return self.outline.statement(self.places[0])
+        """Without headings, since pages that disagree seldom share them. A few words need their lead-in."""
+        line = self.outline.lines[self.places[0]]
+        return self.claim.quote if line.size >= _STANDS_ALONE else self.outline.statement(self.places[0])
 
     def apart_from(self, other: "Statement") -> "Statement | None":
         """Its best line that the other passage lacks. Chunks overlap, and so do versions of a page."""
-        theirs = {line.text for line in other.outline.lines}
+        lines, theirs = self.outline.lines, {line.text for line in other.outline.lines}
         for place in self.places:
-            quote = self.outline.quote(place)
-            if any(
-                quote[0] <= line.span[0] < quote[1] and line.text not in theirs for line in self.outline.lines
-            ):
-                reading = self.claim.reading
-                moved = reading if place == self.places[0] else replace(reading, quote=quote, value=None)
-                return replace(self, claim=replace(self.claim, reading=moved), places=(place,))
+            start, end = self.outline.quote(place) if lines[place].text.endswith(":") else lines[place].span
+            if any(start <= line.span[0] < end and line.text not in theirs for line in lines):
+                value = self.claim.reading.value if place == self.places[0] else None
+                reading = replace(self.claim.reading, quote=(start, end), value=value)
+                return replace(self, claim=replace(self.claim, reading=reading), places=(place,))
         return None
 
 
@@ -66,6 +67,7 @@ def conflict_features(
 ) -> Features:
     a, b = first.claim, second.claim
     model = budget.disagreement(asked, *sorted((first.text, second.text)))
+    in_context = sorted(one.outline.statement(one.places[0]) for one in (first, second))
     is_english = first.is_english and second.is_english
     is_open = model >= _WORTH_A_SECOND_LOOK
     verdict = budget.entailment(*sorted((a.quote, b.quote))) if is_english and is_open else None
@@ -74,13 +76,13 @@ def conflict_features(
     numbers_differ = bool(numbers_a - numbers_b and numbers_b - numbers_a) and agree is not True
     return {
         "model": model,
+        "model, with headings": budget.disagreement(asked, *in_context) if is_open else model,
         "contradiction": verdict.contradiction * 2 if verdict else 0,
         "entailment": verdict.entailment * 3 if verdict else 0,
         "other language": not is_english,
         "lower confidence": min(a.confidence, b.confidence) * 3,
         "values agree": (agree is True) * 3,
         "same wording, other value": likeness(a, b) * 3 * numbers_differ,
-        "values differ": (agree is False and bool(a.question.expects)) * 2,
         "plain conflict": (literal_conflict(a, b) == PLAIN and likeness(a, b) >= _NEAR_COPY) * 3,
         "adds to the other": a.is_an_addition or b.is_an_addition,
         # With many answering passages, two often differ by chance.
