@@ -9,7 +9,7 @@ from gate.policy.judge_settings import Thresholds
 from reviews.policies.editing import with_values
 from reviews.policies.history import SOURCES, decide_again, load_past, replay_judgment, rows_of
 
-STRICTNESS = {"Lenient": 0.6, "Balanced": Thresholds().accept, "Strict": 0.9}
+STRICTNESS = {"Lenient": 0.67, "Balanced": Thresholds().accept, "Strict": 0.85}
 
 _RECENT_REQUESTS = 300
 

@@ -115,6 +115,8 @@ def open_allows(cases: QuerySet[Case]) -> QuerySet[Case]:
 def earlier_findings(person: Person, case: Case, passages: Sequence[Passage]) -> dict[str, list[Any]]:
     """For each evidence id, the most used live verdicts on the same text for other questions."""
     keys = {passage.evidence_id: text_key(passage.text) for passage in passages}
+    if not Precedent.objects.filter(text_key__in=keys.values(), application=case.application_id).exists():
+        return {}  # the usual case, and much cheaper to ask than what follows
     on_this_question = Wording.objects.filter(precedent=OuterRef("pk"), question_key=case.question_key)
     on_texts = (
         visible_precedents(person).live().filter(text_key__in=keys.values(), application=case.application_id)

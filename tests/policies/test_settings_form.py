@@ -101,7 +101,7 @@ def test_every_section_is_written_into_any_layout(text):
         {
             "hold_timeout": "8 hours",
             "calendar": "+",
-            "accept": "0.6",
+            "accept": "0.67",
             "spot_checks": "7",
             "reuse": "similar",
             "contact": 'the "desk"\\',
@@ -123,7 +123,7 @@ def test_every_section_is_written_into_any_layout(text):
     first = policy.queues[0]
     assert (first.name, first.private, first.when[0].operand) == ("reports", True, ["bullying", "harassment"])
     assert (str(first.calendar.zone), len(first.calendar.holidays)) == ("Asia/Tokyo", 2)
-    assert (policy.thresholds.accept, policy.review.spot_check_share) == (0.6, 0.07)
+    assert (policy.thresholds.accept, policy.review.spot_check_share) == (0.67, 0.07)
     assert policy.precedents.reuse == "similar"
     assert policy.reasons["REVIEW.POSSIBLE_CONFLICT"].user_message == 'By {deadline}.\nOr ask the "desk"\\.'
     assert policy.replies["Not ours"] == 'Ask the "desk"\\.'
