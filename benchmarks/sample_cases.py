@@ -31,7 +31,8 @@ _ROUTES = ("uncertainty_high", "uncertainty_high", "boundary_risk", "policy_over
 @cache
 def _rows() -> list[dict[str, Any]]:
     return [
-        json.loads(line) for line in (Path(__file__).parent / "data/workplace.jsonl").read_text().splitlines()
+        json.loads(line)
+        for line in (Path(__file__).parent / "judge/data/workplace.jsonl").read_text().splitlines()
     ]
 
 

@@ -25,7 +25,8 @@ def generate_if_asked(*, record: Record, passages: Sequence[Passage], is_retry: 
     if not policy.answer.generate or case.state != State.ANSWERING:
         return record
     if is_retry:
-        _wait_for_first_call(case, policy.judge.timeout + timedelta(seconds=MAX_SECONDS))
+        # The model may be asked twice: for the answer, and about its doubtful claims.
+        _wait_for_first_call(case, 2 * policy.judge.timeout + timedelta(seconds=MAX_SECONDS))
         return _reloaded(case)
     release_connection()
     result = generate_answer(record.request.question, passages, policy)
