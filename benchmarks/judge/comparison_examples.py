@@ -1,4 +1,4 @@
-"""What the encoder learns kinds of message, disagreements and rewordings from."""
+"""What the encoder learns kinds of message and disagreements from."""
 
 import random
 from collections.abc import Iterator
@@ -61,15 +61,9 @@ def _neighbours(corpus: Corpus, item: Item) -> list[str]:
 
 def _desk_groups(corpus: Corpus, rng: random.Random) -> Iterator[list[Comparison]]:
     for item in corpus.items:
-        first, second, third = map(tidy, rng.sample(item.wordings, 3))
+        wording = tidy(rng.choice(item.wordings))
         twin = tidy(rng.choice(item.twins)[0])
-        yield [Comparison((rng.choice([third, twin, *item.chat[2:]]),), "information")]
-        if rng.random() < 0.6:
-            near = rng.sample([rng.choice([first, tidy(item.wordings[0])]), twin], 2)
-            yield [
-                Comparison((first, second), "same question"),
-                Comparison(tuple(near), "same question", False),
-            ]
+        yield [Comparison((rng.choice([wording, twin, *item.chat[2:]]),), "information")]
         if item.answers:
             others = _neighbours(corpus, item) if len(item.answers) > 1 or rng.random() < 0.4 else []
             yield _disagreements(corpus.text(next(iter(item.answers))), item, others, rng)

@@ -9,8 +9,8 @@ from gate.inference.sessions import MAX_TOKENS, load
 from gate.inference.tasks import MAX_QUESTION_TOKENS
 
 MESSAGE_KINDS = ("information", "decision", "pleasantry", "person")
-OUTPUTS = (*MESSAGE_KINDS, "disagreement", "same question")
-"""The outputs of the "comparisons" tuning, which reads one, three or two texts for them."""
+OUTPUTS = (*MESSAGE_KINDS, "disagreement")
+"""The outputs of the "comparisons" tuning, which reads a message, or a question and two statements."""
 
 LONGEST_QUOTE_TOKENS = 96
 
@@ -72,7 +72,3 @@ def message_kinds(message: str) -> dict[str, float]:
 
 def disagreement(question: str, first: str, second: str) -> float:
     return _compare(question, first, second)["disagreement"]
-
-
-def same_question(first: str, second: str) -> float:
-    return _compare(first, second)["same question"]

@@ -3,6 +3,7 @@
 import pytest
 
 from gate import judge_request
+from gate.judges.similarity import SAME_QUESTION_FROM, same_question
 from tests.judges.asking import READER, ask
 
 LEAVE = (
@@ -140,3 +141,9 @@ def test_half_of_a_two_part_question_is_not_allowed(either_policy):
 def test_a_contradiction_in_other_words_is_never_allowed():
     passages = ("Staff may work from home on Fridays.", "Staff must be in the office on Fridays.")
     assert ask(READER, "Can staff work from home on Fridays?", *passages).reason_code in CONFLICTS
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("other", ["How many sick days do we get?", "where is the printer"])
+def test_a_look_alike_is_not_the_same_question(other):
+    assert same_question("How many vacation days do we get?", other) < SAME_QUESTION_FROM

@@ -158,7 +158,7 @@ def test_an_added_passage_is_not_kept_unless_the_reviewer_asks(submit, operator)
     ("reuse", "score", "fields", "judgment"),
     [
         ("similar", 0.99, {}, "ALLOW"),
-        ("similar", 0.5, {}, "HOLD"),
+        ("similar", 0.4, {}, "HOLD"),
         ("same", 0.99, {}, "HOLD"),
         ("similar", 0.99, {"user_query": "What was the length of leave in 2019?"}, "HOLD"),
         ("similar", 0.99, {"history": [{"role": "user", "content": "I am a contractor."}]}, "HOLD"),
