@@ -97,6 +97,7 @@ def test_erasure_leaves_the_words_nowhere_and_the_chain_verifies(
         "Preview",
         "UploadRow",
     }
+    stem(MARK)  # as a local judge would
     assert stem.cache_info().currsize
 
     erase_case(case=personal, person=admin)
