@@ -1,16 +1,30 @@
 """Every event of a trace: its name, its payload and who may see it.
 
 A payload has two parts. `data` is hashed into the ledger for good. `words` holds what users wrote, so it
-is stored apart and can be erased. A field that is left at its default is not stored.
+is stored apart and can be erased, after which it reads as empty. A field that is left at its default is
+not stored. A field that is added to an event needs a default, which older events then read as.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from enum import StrEnum
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, dataclass_transform, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    Self,
+    TypedDict,
+    TypeVar,
+    cast,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 from gate.decision.readings import Span
+from gate.request import RequestFields
 
 _T = TypeVar("_T")
 Words = Annotated[_T, "words"]
@@ -68,6 +82,26 @@ def _stored_fields(payload: type, *, words: bool) -> list[tuple[str, object]]:
     return [(f.name, f.default) for f in fields(payload) if (get_origin(f.type) is Annotated) == words]
 
 
+def _empty_value(annotation: Any) -> Any:
+    kind = get_origin(annotation) or annotation
+    empties: dict[type, Any] = {str: "", Sequence: (), Mapping: {}}
+    return next((empty for base, empty in empties.items() if issubclass(kind, base)), None)
+
+
+@cache
+def _defaults_for_reading(payload: type) -> dict[str, Any]:
+    """Each field's value when it is not stored. It is MISSING for data that every such event has."""
+    return {
+        f.name: _empty_value(get_args(f.type)[0])
+        if f.default is MISSING and get_origin(f.type) is Annotated
+        else f.default
+        for f in fields(payload)
+    }
+
+
+_PAYLOAD_TYPES: dict[str, type["Payload"]] = {}
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Payload:
     """The base of the events' payloads. Each subclass is a frozen dataclass."""
@@ -76,6 +110,17 @@ class Payload:
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True)(cls)
+        if "name" in vars(cls):
+            _PAYLOAD_TYPES[cls.name] = cls
+
+    @classmethod
+    def restore(cls, data: Json, words: Json) -> Self:
+        """The inverse of `data` and `words`. What the ledger adds to `data` is left out."""
+        stored, payload = {**data, **words}, cast(type, cls)
+        values = {key: stored.get(key, default) for key, default in _defaults_for_reading(payload).items()}
+        return cls(
+            **{k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not MISSING}
+        )
 
     def _part(self, *, words: bool) -> dict[str, Any]:
         payload: type = type(self)
@@ -91,13 +136,31 @@ class Payload:
         return self._part(words=True)
 
 
+class Withheld(Payload):
+    """Stands in for findings that the reader may not see yet. It is never stored."""
+
+    withheld: Literal[True]
+
+
+class Unknown(Payload):
+    """Stands in for an event that only a later release knows."""
+
+
+class StatedRequest(RequestFields, total=False):
+    user_query: str
+
+
 class RunStart(Payload):
     name = EventName.RUN_START
     request_id: str
     route_reason: str
     application: str = ""
     queue: str = ""
-    request: Words[Json]  # its other fields, without the passages
+    request: Words[StatedRequest]  # its other fields, without the passages
+
+    @classmethod
+    def restore(cls, data: Json, words: Json) -> Self:
+        return super().restore(data, {"request": words})
 
     @property
     def words(self) -> dict[str, Any]:
@@ -110,6 +173,11 @@ class Retrieve(Payload):
     evidence: Words[Sequence[Json]]
 
 
+class PrecedentOrigin(TypedDict):
+    made_by: Sequence[str]  # the reviewers
+    made_in: str  # their case's trace id
+
+
 class PrecedentApplied(Payload):
     name = EventName.PRECEDENT_APPLIED
     cycle: int
@@ -120,7 +188,7 @@ class PrecedentApplied(Payload):
     match: Literal["same", "similar"]
     kept: bool
     made_at: str | None
-    staff: Json  # "made_by", the reviewers, and "made_in", their case's trace id
+    staff: PrecedentOrigin
 
 
 class EvidenceJudge(Payload):
@@ -144,7 +212,9 @@ class AnswerCandidates(Payload):
     uncertain: Sequence[str]
 
 
-class _Judgment(Payload):
+class Judgment(Payload):
+    """Every one is either a `FinalDecision` or a `LaterStop`."""
+
     name = EventName.FINAL_DECISION
     cycle: int
     judgment: str
@@ -156,11 +226,11 @@ class _Judgment(Payload):
     rationale: Words[str]
 
 
-class FinalDecision(_Judgment):
+class FinalDecision(Judgment):
     """A judgment that the rules made, with all that a replay needs."""
 
     rule: int  # the number of the rule that decided
-    rules: Sequence[str]  # the names of the rules that ran, in the order of `proof`
+    rules: tuple[str, ...] = ()  # the rules that ran, in the order of `proof`; the first release stored none
     precedents: tuple[int, ...] = ()
     original_code: str | None
     duration_ms: float | None
@@ -171,7 +241,7 @@ class FinalDecision(_Judgment):
     evidence_request: Words[str | None]
 
 
-class LaterStop(_Judgment):
+class LaterStop(Judgment):
     """A STOP that no rule made: a decline, or a rejected answer."""
 
 
@@ -297,13 +367,18 @@ class Feedback(Payload):
     comment: Words[str] = ""
 
 
+class StatedFindings(TypedDict):
+    findings: Json
+    keep: Sequence[str]  # the ids of the passages to keep
+
+
 class LaterFindings(Payload):
     """A person's findings on a case that is not held. They change nothing in it."""
 
     name = EventName.FINDINGS
     precedents: Sequence[int]  # those that they made
     pending: bool  # they wait for a second person
-    staff: Json  # "findings", and "keep", the ids of the passages to keep
+    staff: StatedFindings
     evidence: Words[tuple[Json, ...]] = ()
     note: Words[str] = ""
 
@@ -317,3 +392,10 @@ class LegalHold(Payload):
 class Erase(Payload):
     name = EventName.ERASE
     why: str
+
+
+def restore_payload(name: str, data: Json, words: Json) -> Payload:
+    kind = Withheld if "withheld" in data else _PAYLOAD_TYPES.get(name, Unknown)
+    if kind is Judgment:
+        kind = FinalDecision if "facts" in data else LaterStop
+    return kind.restore(data, words)

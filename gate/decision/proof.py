@@ -1,9 +1,9 @@
 """A recorded judgment laid out rule by rule: what each rule requires under the policy, and what it found."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
+from gate.decision.events import FinalDecision, Json
 from gate.decision.rules.result import NUMBERED_RULES, RuleName
 from gate.policy import Policy
 from gate.text.phrases import count_of, join_names
@@ -76,17 +76,14 @@ def _requirements(policy: Policy) -> dict[RuleName, tuple[str, str]]:
     }
 
 
-def rules_that_ran(data: Mapping[str, Any]) -> list[RuleName]:
-    """From a FINAL_DECISION's data. Older traces hold only the number of the rule that decided."""
-    return [RuleName(name) for name in data.get("rules") or NUMBERED_RULES[: data.get("rule", 0)]]
+def proof_lines(data: Json, words: Json, policy: Policy) -> list[ProofLine]:
+    return proof_of(FinalDecision.restore(data, words), policy) if "facts" in data else []
 
 
-def proof_lines(data: Mapping[str, Any], words: Mapping[str, Any], policy: Policy) -> list[ProofLine]:
-    """From a FINAL_DECISION's data and words. Empty for a STOP that no rule made."""
-    ran = rules_that_ran(data)
-    if not ran:
-        return []
-    found, requirements = dict(zip(ran, words.get("proof", ()), strict=False)), _requirements(policy)
+def proof_of(judgment: FinalDecision, policy: Policy) -> list[ProofLine]:
+    # Older traces hold only the number of the rule that decided.
+    ran = [RuleName(name) for name in judgment.rules or NUMBERED_RULES[: judgment.rule]]
+    found, requirements = dict(zip(ran, judgment.proof, strict=False)), _requirements(policy)
     return [
         ProofLine(
             rule.number,

@@ -1,6 +1,7 @@
 """The events that record a request and a judgment."""
 
 from collections.abc import Collection
+from typing import cast
 
 from gate.decision import events
 from gate.decision.admission import without_forbidden_text
@@ -19,7 +20,7 @@ def opening_events(request: Request, decision: Decision, queue: str = "") -> lis
         route_reason=stated.pop("route_reason"),
         application=decision.facts.application or "",
         queue=queue,
-        request=stated,
+        request=cast(events.StatedRequest, stated),
     )
     return [start, events.Retrieve(count=len(passages), evidence=passages)]
 

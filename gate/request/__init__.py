@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, Unpack, cast
 
 from gate.errors import InvalidInput
 from gate.fields import child, read_list, read_mapping, read_text
@@ -199,6 +199,13 @@ class Request:
     @property
     def role(self) -> str | None:
         return (self.requester or {}).get("role")
+
+    @property
+    def fields(self) -> "RequestFields":
+        return cast(RequestFields, {name: getattr(self, name) for name in RequestFields.__annotations__})
+
+    def with_fields(self, **changes: Unpack["RequestFields"]) -> "Request":
+        return replace(self, **cast(dict[str, Any], changes))
 
     def to_dict(self) -> dict[str, Any]:
         stated = dump_fields(self)

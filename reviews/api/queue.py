@@ -95,7 +95,7 @@ def _claimed_reply(record: Record, person: Person) -> dict[str, Any]:
         "evidence": [passages[item.evidence_id] | item.to_dict() for item in result.untouched.verdicts],
         "open_doubts": [doubt.code for doubt in result.doubts if doubt.found],
         "readings": [
-            {"actor": entry.actor, "note": entry.words.get("note")} | entry.data["findings"]
+            {"actor": entry.actor, "note": entry.payload.note or None, **entry.payload.findings}
             for entry in visible_readings(record, person)
         ],
         "claim_expires_at": case.claim_expires_at and format_time(case.claim_expires_at),

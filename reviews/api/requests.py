@@ -10,7 +10,7 @@ from reviews.api.calls import calling_application, json_body, own_case
 from reviews.api.schemas import documented
 from reviews.api.waiting import MAX_WAIT_SECONDS, read_wait, wait_while_held
 from reviews.ledger.record import load_record
-from reviews.ledger.views import case_reply, entries_for_application, trace_event
+from reviews.ledger.views import case_reply, trace_for_application
 from reviews.lifecycle.close import withdraw_case
 from reviews.lifecycle.consume import ACTIONS, consume_allow
 from reviews.lifecycle.feedback import RATINGS, record_feedback
@@ -75,8 +75,8 @@ def read(request: HttpRequest, request_id: str) -> JsonResponse:
 @router.get("/requests/{request_id}/trace", **documented(schemas.TRACE))
 def trace(request: HttpRequest, request_id: str) -> JsonResponse:
     """The case's events, without people's names, notes or pending findings."""
-    entries = entries_for_application(load_record(own_case(request, request_id)))
-    return JsonResponse({"events": [trace_event(entry) for entry in entries]})
+    record = load_record(own_case(request, request_id))
+    return JsonResponse({"events": trace_for_application(record)})
 
 
 @router.post("/requests/{request_id}/observations", **documented(schemas.CASE, body=_OBSERVATION))

@@ -47,9 +47,9 @@ class Batch:
     texts: list[EventText] = field(default_factory=list)
     heads: list[PendingSeal] = field(default_factory=list)
 
-    def add(self, case: Case, events: Sequence[tuple[str, Payload]], at: datetime) -> list[Entry]:
+    def add(self, case: Case, events: Sequence[tuple[str, Payload]], at: datetime) -> list[Entry[Payload]]:
         """Chain (actor, event) pairs onto the case, and move its head."""
-        entries = []
+        entries: list[Entry[Payload]] = []
         last_seq, trace_id = case.event_count + len(events), str(case.trace_id)
         for seq, (actor, event) in enumerate(events, case.event_count + 1):
             words = event.words

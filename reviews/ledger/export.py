@@ -3,16 +3,17 @@
 import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Max, QuerySet
 
 from gate import __version__
+from gate.decision import events
 from gate.decision.events import EventName
 from gate.fields import format_time
 from gate.files import csv_lines
-from reviews.ledger.record import Entry, Record, load_records
+from reviews.ledger.record import Entry, Record, facts_of, load_records
 from reviews.ledger.views import ERASED, trace_event
 from reviews.models import Case
 
@@ -44,7 +45,7 @@ _LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
 Row = dict[str, Any]
 
 
-def _log_id(record: Record, judgment: Entry) -> str:
+def _log_id(record: Record, judgment: Entry[events.Payload]) -> str:
     return str(uuid.uuid5(record.case.trace_id, str(judgment.seq)))
 
 
@@ -53,25 +54,26 @@ def _summary(rationale: str) -> str:
 
 
 def _judgment_rows(record: Record) -> Iterator[Row]:
-    case, asked = record.case, record.entries[0].words
-    for entry in record.named(EventName.FINAL_DECISION):
+    case, asked = record.case, record.start.request
+    for entry in record.of(events.Judgment):
+        judgment = entry.payload
         yield {
             "log_id": _log_id(record, entry),
             "request_id": case.request_id,
             "route_reason": case.route_reason,
-            "judgment": entry.data["judgment"],
-            "confidence_level": entry.data["confidence_level"],
-            "rationale_summary": _summary(entry.words.get("rationale", ERASED)),
+            "judgment": judgment.judgment,
+            "confidence_level": judgment.confidence_level,
+            "rationale_summary": _summary(judgment.rationale or ERASED),
             "created_at": format_time(entry.at),
             "closed_at": case.closed_at and format_time(case.closed_at),
             "terminal_reason": case.terminal_reason or None,
-            "reason_code": entry.data["reason_code"],
+            "reason_code": judgment.reason_code,
             "user_query": asked.get("user_query", ERASED),
             "trace_id": str(case.trace_id),
             "application": case.application.name,
             "requester": asked.get("requester"),
             "context_stub": asked.get("context_stub"),
-            "policy_version": entry.data["policy_version"],
+            "policy_version": judgment.policy_version,
         }
 
 
@@ -79,7 +81,7 @@ def _trace_rows(record: Record) -> Iterator[Row]:
     for entry in record.entries:
         # Anyone may read the file, so it leaves out findings that a second reviewer must not see.
         if entry.name == EventName.FINDINGS_PENDING or entry in record.pending_findings:
-            entry = replace(entry, data={"withheld": True}, words={})
+            entry = entry.withheld()
         yield {"trace_id": str(record.case.trace_id), **trace_event(entry)}
 
 
@@ -87,20 +89,20 @@ def _ajt_rows(record: Record) -> Iterator[Row]:
     model, person_acted = "rules", False
     for entry in record.entries[1:]:
         person_acted |= entry.name in (EventName.OBSERVATION, EventName.DECLINE) and entry.is_by_person
-        if entry.name != EventName.FINAL_DECISION:
+        if not isinstance(judgment := entry.payload, events.Judgment):
             continue
-        if (facts := entry.data.get("facts")) and facts["judge"]:
-            model = "@".join(filter(None, (facts["judge"], facts["revision"])))
+        if isinstance(judgment, events.FinalDecision) and (facts := facts_of(judgment)).judge:
+            model = "@".join(filter(None, (facts.judge, facts.revision)))
         yield {
             "timestamp": format_time(entry.at),
             "run_id": _log_id(record, entry),
             "model": model,
-            "decision": entry.data["judgment"],
-            "risk_level": _RISK[entry.data["judgment"]],
+            "decision": judgment.judgment,
+            "risk_level": _RISK[judgment.judgment],
             "human_in_loop": person_acted,
-            "policy_version": entry.data["policy_version"],
+            "policy_version": judgment.policy_version,
             "app_version": __version__,
-            "session_id": record.entries[0].words.get("conversation_id") or str(record.case.trace_id),
+            "session_id": record.start.request.get("conversation_id") or str(record.case.trace_id),
         }
 
 
@@ -119,7 +121,7 @@ class Format:
     label: str
     file_name: str
     rows: Callable[[Record], Iterable[Row]]
-    events: tuple[str, ...] | None
+    event_names: tuple[str, ...] | None  # those that `rows` reads; None for all
     write: Callable[[Iterable[Row]], Iterator[bytes]] = _json_lines
     content_type: str = "application/x-ndjson"
 
@@ -159,6 +161,6 @@ def _batches(cases: QuerySet[Case]) -> Iterator[list[Case]]:
 def export_lines(cases: QuerySet[Case], format_name: str, *, latest_only: bool = False) -> Iterator[bytes]:
     """With `latest_only` there is one row for each case: its latest judgment, or its last event."""
     chosen = FORMATS[format_name]
-    records = (record for batch in _batches(cases) for record in load_records(batch, chosen.events))
+    records = (record for batch in _batches(cases) for record in load_records(batch, chosen.event_names))
     kept = slice(-1 if latest_only else 0, None)
     return chosen.write(row for record in records for row in list(chosen.rows(record))[kept])

@@ -2,116 +2,148 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
-from gate.decision.events import EventName
+from gate.decision import events
 from gate.decision.facts import Facts, restore_facts
 from gate.policy import Policy
 from gate.request import Request, restore_request
 from reviews.errors import Conflict
 from reviews.models import Case, Event, EventText
 
+_P = TypeVar("_P", bound=events.Payload, covariant=True)
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """One event. `words` is empty when it had none, or they were erased."""
+
+@dataclass(frozen=True)
+class Entry(Generic[_P]):
+    """One event. Read its `payload`. `data` and `words` are the stored form, which traces show whole."""
 
     seq: int
     name: str
     at: datetime
     actor: str
     data: dict[str, Any]
-    words: dict[str, Any]
+    words: dict[str, Any]  # empty when it had none, or they were erased
+
+    @cached_property
+    def payload(self) -> _P:
+        return cast(_P, events.restore_payload(self.name, self.data, self.words))
 
     @property
     def is_by_person(self) -> bool:
         return self.actor.startswith("person:")
 
+    def withheld(self) -> "Entry[events.Withheld]":
+        return Entry(self.seq, self.name, self.at, self.actor, events.Withheld(withheld=True).data, {})
+
+
+def entries_of(entries: Iterable[Entry[events.Payload]], *kinds: type[_P]) -> list[Entry[_P]]:
+    names = [kind.name for kind in kinds]  # compared first, so that no other event's payload is built
+    return cast("list[Entry[_P]]", [e for e in entries if e.name in names and isinstance(e.payload, kinds)])
+
 
 @dataclass(frozen=True)
 class Record:
     case: Case
-    entries: Sequence[Entry]
+    entries: Sequence[Entry[events.Payload]]
 
     @property
     def policy(self) -> Policy:
         return self.case.policy_version.policy
 
-    def named(self, *names: str) -> list[Entry]:
+    def named(self, *names: str) -> list[Entry[events.Payload]]:
         return [entry for entry in self.entries if entry.name in names]
+
+    def of(self, *kinds: type[_P]) -> list[Entry[_P]]:
+        return entries_of(self.entries, *kinds)
+
+    def payloads(self, kind: type[_P]) -> list[_P]:
+        return [entry.payload for entry in self.of(kind)]
+
+    @property
+    def start(self) -> events.RunStart:
+        return cast(events.RunStart, self.entries[0].payload)
 
     def request_until(self, seq: int) -> Request:
         """The request with the passages that it had at event `seq`."""
         if self.case.erased_at:
             raise Conflict("erased", "This case's text was erased.")
-        start = self.entries[0]
-        added = [entry for entry in self.named(EventName.RETRIEVE, EventName.OBSERVATION) if entry.seq <= seq]
-        evidence = [passage for entry in added for passage in entry.words.get("evidence", ())]
-        ids = {key: start.data[key] for key in ("request_id", "route_reason")}
-        return restore_request({**ids, **start.words, "evidence": evidence})
+        evidence = [passage for sent in self.payloads(events.Retrieve) for passage in sent.evidence]
+        evidence += [
+            p for entry in self.of(events.Observed) if entry.seq <= seq for p in entry.payload.evidence
+        ]
+        ids = {"request_id": self.start.request_id, "route_reason": self.start.route_reason}
+        return restore_request({**ids, **self.start.request, "evidence": evidence})
 
     @cached_property
     def request(self) -> Request:
         return self.request_until(self.entries[-1].seq)
 
     @cached_property
-    def judgments(self) -> list[Entry]:
+    def judgments(self) -> list[Entry[events.FinalDecision]]:
         """Those that the rules made. A decline or a rejected answer is a later STOP, without facts."""
-        return [entry for entry in self.named(EventName.FINAL_DECISION) if "facts" in entry.data]
+        return self.of(events.FinalDecision)
 
-    def facts_of(self, judgment: Entry) -> Facts:
-        return restore_facts(judgment.data["facts"], judgment.words)
+    @property
+    def latest_judgment(self) -> events.Judgment:
+        """The one that the case has now, which may be a later STOP."""
+        return self.payloads(events.Judgment)[-1]
 
     @cached_property
     def facts(self) -> Facts:
-        return self.facts_of(self.judgments[-1])
+        return facts_of(self.judgments[-1].payload)
 
-    def verdicts_of(self, judgment: Entry) -> list[Entry]:
-        return [
-            entry
-            for entry in self.named(EventName.EVIDENCE_JUDGE)
-            if entry.data["cycle"] == judgment.data["cycle"]
-        ]
+    @property
+    def verdicts(self) -> list[events.EvidenceJudge]:
+        """Each passage's verdict in the last judgment that the rules made."""
+        cycle = self.judgments[-1].payload.cycle
+        return [verdict for verdict in self.payloads(events.EvidenceJudge) if verdict.cycle == cycle]
+
+    def verdicts_of(self, judgment: Entry[events.FinalDecision]) -> list[Entry[events.EvidenceJudge]]:
+        return [e for e in self.of(events.EvidenceJudge) if e.payload.cycle == judgment.payload.cycle]
 
     @cached_property
-    def pending(self) -> list[Entry]:
+    def pending(self) -> list[Entry[events.FindingsPending]]:
         """Readings that still wait for another person to agree."""
         if not self.case.first_reader_id:
             return []
-        observations = self.named(EventName.OBSERVATION)
-        since = max((entry.seq for entry in observations if entry.data["restarts_review"]), default=0)
-        return [entry for entry in self.named(EventName.FINDINGS_PENDING) if entry.seq > since]
+        since = max((e.seq for e in self.of(events.Observed) if e.payload.restarts_review), default=0)
+        return [entry for entry in self.of(events.FindingsPending) if entry.seq > since]
 
     @cached_property
-    def pending_findings(self) -> list[Entry]:
+    def pending_findings(self) -> list[Entry[events.LaterFindings]]:
         """Findings given after the hold, since the last that two people agreed on."""
-        findings = self.named(EventName.FINDINGS)
-        since = max((entry.seq for entry in findings if not entry.data["pending"]), default=0)
+        findings = self.of(events.LaterFindings)
+        since = max((entry.seq for entry in findings if not entry.payload.pending), default=0)
         return [entry for entry in findings if entry.seq > since]
 
     @cached_property
     def precedent_ids(self) -> list[int]:
         """The precedents that any of its judgments used."""
-        return [entry.data["precedent"] for entry in self.named(EventName.PRECEDENT_APPLIED)]
+        return [applied.precedent for applied in self.payloads(events.PrecedentApplied)]
 
     @property
     def reviewer_reply(self) -> str | None:
-        return next((entry.words.get("reply") for entry in self.named(EventName.DECLINE)), None)
+        return next((decline.reply for decline in self.payloads(events.Decline)), "") or None
+
+
+def facts_of(judgment: events.FinalDecision) -> Facts:
+    return restore_facts(judgment.facts, judgment.words)
 
 
 def load_records(cases: Sequence[Case], names: Collection[str] | None = None) -> list[Record]:
     """Two queries for any number of cases. `names` leaves out the events that the caller has no use for."""
     heads = {case.pk: case.event_count for case in cases}
-    events = Event.objects.filter(case__in=list(heads)).order_by("case_id", "seq")
-    events = events.filter(name__in=names) if names else events
-    rows = list(events.values_list("case_id", "seq", "name", "at", "actor", "data"))
+    stored = Event.objects.filter(case__in=list(heads)).order_by("case_id", "seq")
+    stored = stored.filter(name__in=names) if names else stored
+    rows = list(stored.values_list("case_id", "seq", "name", "at", "actor", "data"))
     texts = EventText.objects.filter(case__in=list(heads)).values_list("case_id", "seq", "words")
     words = {(case_id, seq): text for case_id, seq, text in texts}
-    entries = defaultdict(list)
+    entries: dict[int, list[Entry[events.Payload]]] = defaultdict(list)
     for case_id, seq, name, at, actor, data in rows:
         # Events committed since the case row was read belong to a later view of it.
         if seq <= heads[case_id]:

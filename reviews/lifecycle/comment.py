@@ -19,7 +19,7 @@ def add_comment(*, case: Case, person: Person, note: object) -> None:
     with locked(case) as case:
         now = clock.now()
         require_state(case, now, *states.OPEN_STATES)
-        earlier = load_records([case], [EventName.COMMENT])[0].entries
-        recent = [(entry.actor, entry.words) for entry in earlier if now - entry.at < _DOUBLE_SUBMIT]
-        if (actor_of(person), comment.words) not in recent:
+        earlier = load_records([case], [EventName.COMMENT])[0].of(events.Comment)
+        recent = [(entry.actor, entry.payload) for entry in earlier if now - entry.at < _DOUBLE_SUBMIT]
+        if (actor_of(person), comment) not in recent:
             commit(Change(case, actor_of(person), now, [comment]))

@@ -106,7 +106,7 @@ def _webhook_message(change: Change) -> Outbox:
     )
 
 
-def commit(*changes: Change) -> list[Entry]:
+def commit(*changes: Change) -> list[Entry[events.Payload]]:
     """Apply changes to new or locked cases, inside the caller's write transaction. Returns the new events."""
     if not connection.in_atomic_block:
         raise RuntimeError("commit needs a write transaction")

@@ -7,7 +7,6 @@ from typing import Any
 from gate.answers.packet import build_packet
 from gate.decision import events
 from gate.decision.admission import prohibition
-from gate.decision.events import EventName
 from gate.fields import read_choice, read_mapping, read_text
 from gate.request import Passage
 from reviews import clock
@@ -32,8 +31,7 @@ class Consumed:
 
 
 def accepted_passages(record: Record) -> list[Passage]:
-    verdicts = record.verdicts_of(record.judgments[-1])
-    accepted = {entry.data["evidence_id"] for entry in verdicts if entry.data["verdict"] == "ACCEPT"}
+    accepted = {item.evidence_id for item in record.verdicts if item.verdict == "ACCEPT"}
     return [passage for passage in record.request.evidence if passage.evidence_id in accepted]
 
 
@@ -72,8 +70,7 @@ def consume_allow(
         # A withdrawal closes the open ALLOWs that it finds. This catches one that was being judged meanwhile.
         if find_withdrawn(application_id=case.application_id, passages=evidence):
             raise Conflict("passage_withdrawn", "An accepted passage has since been withdrawn.")
-    first = record.named(EventName.CONSUME)[0].data
-    if is_retry and not (key and consumed.data.items() <= first.items()):
+    if is_retry and not (key and consumed == record.payloads(events.Consume)[0]):
         raise Conflict("already_consumed", "This ALLOW was already consumed, and it is good for one action.")
     if is_retry and _ended_without_its_action(record):
         raise Conflict(

@@ -1,7 +1,6 @@
 """The asker's rating of how a case went, passed on by the application."""
 
 from gate.decision import events
-from gate.decision.events import EventName
 from gate.errors import InvalidInput
 from gate.fields import read_choice, read_mapping, read_text
 from gate.request import MAX_NOTE_CHARS
@@ -24,8 +23,8 @@ def record_feedback(*, case: Case, application: Application, data: object) -> Re
     with locked(case) as case:
         feedback = events.Feedback(rating=rating, comment="" if case.erased_at else comment)
         record = load_record(case)
-        earlier = record.named(EventName.FEEDBACK)
-        if earlier and case.rating == rating and earlier[-1].words == feedback.words:
+        earlier = record.payloads(events.Feedback)
+        if earlier and earlier[-1] == feedback:
             return record
         if len(earlier) >= MAX_FEEDBACK_PER_CASE:
             raise InvalidInput("rating", f"can be given at most {MAX_FEEDBACK_PER_CASE} times for a case")

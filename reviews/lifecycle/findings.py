@@ -29,8 +29,8 @@ def _with_passages(request: Request, added: Sequence[Passage]) -> Request:
     return replace(request, evidence=(*request.evidence, *added))
 
 
-def _passages_of(entry: Entry) -> list[Passage]:
-    return [restore_passage(item) for item in entry.words.get("evidence", ())]
+def _passages_of(entry: Entry[events.LaterFindings]) -> list[Passage]:
+    return [restore_passage(item) for item in entry.payload.evidence]
 
 
 def request_for_findings(record: Record) -> Request:
@@ -49,7 +49,7 @@ def _precedents(
 def _pending_precedents(record: Record, now: datetime) -> list[NewPrecedent]:
     pending = []
     for entry in record.pending_findings:
-        stated = entry.data["staff"]
+        stated = entry.payload.staff
         request, findings = (
             _with_passages(record.request, _passages_of(entry)),
             Findings.from_dict(stated["findings"]),

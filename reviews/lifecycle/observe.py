@@ -1,6 +1,6 @@
 """Observations on a held case: an application's passages, and a person's review, which makes precedents."""
 
-from gate.decision.events import EventName
+from gate.decision import events
 from gate.decision.facts import Findings
 from gate.decision.new_precedents import NewPrecedent, agreed_precedents, precedents_of_review
 from gate.decision.rules.weighing import Weighing
@@ -24,15 +24,15 @@ def add_evidence(*, case: Case, application: Application, data: object) -> Recor
     """An application's observation: `{"cycle", "evidence"}`."""
     record, observation = read_observation(case, data, by_person=False)
     actor = actor_of(application)
-    earlier = sum(entry.actor == actor for entry in record.named(EventName.OBSERVATION))
+    earlier = sum(entry.actor == actor for entry in record.of(events.Observed))
     if earlier >= MAX_APPLICATION_OBSERVATIONS:
         raise InvalidInput("evidence", f"can be added at most {MAX_APPLICATION_OBSERVATIONS} times to a case")
     return load_record(commit_observation(draft_observation(record, observation), actor=actor))
 
 
 def _added_by_people(draft: Draft) -> set[str]:
-    observations = draft.record.named(EventName.OBSERVATION)
-    earlier = {name for entry in observations if entry.is_by_person for name in entry.data["added"]}
+    observations = draft.record.of(events.Observed)
+    earlier = {name for entry in observations if entry.is_by_person for name in entry.payload.added}
     return earlier | {passage.evidence_id for passage in draft.observation.evidence}
 
 
@@ -52,14 +52,14 @@ def proposed_precedents(draft: Draft, person: Person) -> list[NewPrecedent]:
 
 def _agreed_precedents(draft: Draft, person: Person, weighing: Weighing) -> list[NewPrecedent]:
     observation = draft.observation
-    earlier = [entry for entry in draft.record.pending if entry.data.get("remember", True)]
-    is_kept = observation.keep_evidence or any(entry.data.get("keep_evidence") for entry in earlier)
+    earlier = [entry for entry in draft.record.pending if entry.payload.remember]
+    is_kept = observation.keep_evidence or any(entry.payload.keep_evidence for entry in earlier)
     keep = _added_by_people(draft) if is_kept else set()
     theirs = [
         item
         for entry in earlier
         for item in precedents_of_review(
-            entry.actor, weighing, Findings.from_dict(entry.data["findings"]), keep
+            entry.actor, weighing, Findings.from_dict(entry.payload.findings), keep
         )
     ]
     ours = precedents_of_review(actor_of(person), weighing, observation.findings, keep)

@@ -21,7 +21,7 @@ def _has_news(draft: Draft) -> bool:
     return (
         bool(draft.observation.evidence)
         or draft.facts.withdrawn != record.facts.withdrawn
-        or draft.decision.precedent_ids != record.judgments[-1].data.get("precedents", [])
+        or draft.decision.precedent_ids != list(record.judgments[-1].payload.precedents)
     )
 
 

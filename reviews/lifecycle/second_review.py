@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gate.decision import events
 from gate.decision.decide import Decision, decide
-from gate.decision.events import EventName
 from gate.decision.facts import Findings
 from gate.judging.quotes import with_findings
 from reviews.access import actor_of
@@ -58,11 +58,11 @@ def _not_ruled_out(decision: Decision) -> set[str]:
 def _allows_on_one_persons_passage(draft: Draft) -> bool:
     decision = _decide(draft, draft.facts.findings)
     unconfirmed: set[str] = set()
-    for entry in draft.record.named(EventName.OBSERVATION):
-        if entry.data["agreed"]:
+    for entry in draft.record.of(events.Observed):
+        if entry.payload.agreed:
             unconfirmed.clear()
         elif entry.is_by_person:
-            unconfirmed.update(entry.data["added"])
+            unconfirmed.update(entry.payload.added)
     return decision.judgment == "ALLOW" and bool(_accepted(decision) & unconfirmed)
 
 
@@ -78,7 +78,7 @@ def _shared_findings(ours: Findings, theirs: Findings) -> Findings:
 
 def _earlier_findings(draft: Draft) -> list[Findings]:
     return [
-        draft.facts.findings | Findings.from_dict(entry.data["findings"]) for entry in draft.record.pending
+        draft.facts.findings | Findings.from_dict(entry.payload.findings) for entry in draft.record.pending
     ]
 
 

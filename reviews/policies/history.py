@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from gate.decision.decide import Decision, decide
-from gate.decision.events import EventName
+from gate.decision.events import EventName, Payload
 from gate.decision.facts import Facts
 from gate.decision.rules.entry import is_stopped_at_entry
 from gate.decision.verdicts import judges_verdict
@@ -18,7 +18,7 @@ from gate.judging.gather import gather
 from gate.policy import Policy
 from gate.policy.judge_settings import JudgeSettings
 from gate.request import Request
-from reviews.ledger.record import Entry, Record
+from reviews.ledger.record import Entry, Record, facts_of
 from reviews.models import Application, Case, Event, EventText, PolicyVersion
 from reviews.models.policies import Preview
 from reviews.policies.previews import read_preview
@@ -34,7 +34,7 @@ _CASE_COLUMNS = (
 )
 _BATCH = 500
 
-StoredEvent = tuple[int, str, str, str]  # seq, name, data and words
+_EventRow = tuple[int, str, str, str]  # seq, name, data and words
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ def rows_of(source: str) -> QuerySet[Any]:
     return (Case.objects.only(*_CASE_COLUMNS) if source == "cases" else Preview.objects.all()).order_by("pk")
 
 
-def _stored_events(cases: Sequence[Case]) -> dict[int, list[StoredEvent]]:
+def _stored_events(cases: Sequence[Case]) -> dict[int, list[_EventRow]]:
     """Left as JSON text. Decoding a whole batch at once, as `load_records` does, slows a long replay."""
     of_these = {"case__in": [case.pk for case in cases]}
     texts = EventText.objects.filter(**of_these).values_list("case_id", "seq", "words")
@@ -77,9 +77,9 @@ def _stored_events(cases: Sequence[Case]) -> dict[int, list[StoredEvent]]:
     return stored
 
 
-def _judgments_in(case: Case, stored: Sequence[StoredEvent]) -> list[PastJudgment]:
+def _judgments_in(case: Case, stored: Sequence[_EventRow]) -> list[PastJudgment]:
     # A judgment's clock is among its facts, so the events' own times and actors are not read.
-    entries = [
+    entries: list[Entry[Payload]] = [
         Entry(seq, name, case.created_at, "", json.loads(data), json.loads(words))
         for seq, name, data, words in stored
         if seq <= case.event_count
@@ -88,7 +88,7 @@ def _judgments_in(case: Case, stored: Sequence[StoredEvent]) -> list[PastJudgmen
         return []  # erased since its row was read
     record = Record(case, entries)
     return [
-        PastJudgment(e.data["cycle"], record.request_until(e.seq), record.facts_of(e), e.data["reason_code"])
+        PastJudgment(e.payload.cycle, record.request_until(e.seq), facts_of(e.payload), e.payload.reason_code)
         for e in record.judgments
     ]
 

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from gate.decision.events import EventName
+from gate.decision.events import EventName, FinalDecision
 from gate.evaluation.promotion import Sample, failure_signatures, measure_run, run_status
 from gate.policy import reasons
+from reviews.ledger.record import facts_of
 from reviews.models import Case, Event, PolicyVersion
 from reviews.models.policies import Rollout, RolloutRun
 
@@ -37,19 +38,21 @@ def _live_samples(version: PolicyVersion, since: datetime, start: datetime, end:
     suspects = cases.filter(created_at__gte=start, first_reason_code__in=_MAY_FOLLOW_A_FAILURE)
     judgments = Event.objects.filter(case__in=suspects, name=EventName.FINAL_DECISION).order_by("-seq")
     first = dict(judgments.values_list("case_id", "data"))
-    failures = {pk: json.loads(data)["facts"]["failure"] for pk, data in first.items()}
+    failures = {
+        pk: facts_of(FinalDecision.restore(json.loads(data), {})).failure for pk, data in first.items()
+    }
     columns = ("pk", "created_at", "closed_at", "judge_ms", "answer_outcome", "fail_reason")
     samples = []
     for row in cases.filter(Q(created_at__gte=start) | answered).values_list(
         *columns, "support_ratio", "completeness", named=True
     ):
-        failure = failures.get(row.pk) or {}
+        failure = failures.get(row.pk)
         has_answer = bool(row.answer_outcome and row.closed_at and row.closed_at < end)
         samples.append(
             Sample(
                 latency_ms=row.judge_ms if row.created_at >= start else None,
-                judge_failure=failure.get("fail_reason", ""),
-                judge_message=failure.get("message", ""),
+                judge_failure=failure.fail_reason if failure else "",
+                judge_message=failure.message if failure else "",
                 answered=has_answer,
                 answer_failure=row.fail_reason if has_answer and row.answer_outcome == "failed" else "",
                 support_ratio=row.support_ratio,

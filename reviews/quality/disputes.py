@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from gate.decision.events import EventName
+from gate.decision.events import EventName, Feedback
 from gate.decision.new_precedents import NewPrecedent
 from gate.decision.precedents import text_key
 from reviews import clock
@@ -21,8 +21,8 @@ def is_dispute(check: SpotCheck) -> bool:
 
 def comment_on(case: Case) -> str:
     """What the application said with its latest rating."""
-    ratings = load_records([case], [EventName.FEEDBACK])[0].entries
-    return str(ratings[-1].words.get("comment", "")) if ratings else ""
+    ratings = load_records([case], [EventName.FEEDBACK])[0].payloads(Feedback)
+    return ratings[-1].comment if ratings else ""
 
 
 def note_rating(case: Case) -> None:

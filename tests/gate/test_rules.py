@@ -7,7 +7,7 @@ import pytest
 from gate import JudgeError, judge_request, parse_policy
 from gate.decision.decide import decide
 from gate.decision.facts import Facts, record_facts, restore_facts
-from gate.decision.proof import proof_lines
+from gate.decision.proof import proof_of
 from gate.decision.rules.entry import ENTRY_RULES
 from gate.decision.rules.result import RuleName
 from gate.decision.trace import judgment_events
@@ -143,8 +143,8 @@ def test_facts_and_rule_numbers_of_older_traces_are_still_read():
         del data["facts"][later]
     del data["facts"]["screening"]["not_a_question"], data["facts"]["screening"]["person_requested"]
     assert restore_facts(data["facts"], final.words) == decision.facts
-    lines = proof_lines(data, final.words, policy)
-    assert lines == proof_lines(final.data, final.words, policy)
+    lines = proof_of(final.restore(data, final.words), policy)
+    assert lines == proof_of(final, policy)
     assert [line.status for line in lines] == ["passed"] * 8 + ["decided"] + ["not_reached"] * 2
 
 

@@ -119,15 +119,14 @@ class Run:
         assert not flaw and all(passage.keys() == {"text"} for passage in evidence)
         record = load_record(case)
         texts = {passage.evidence_id: plain(passage.text) for passage in record.request.evidence}
-        verdicts = [entry.data for entry in record.verdicts_of(record.judgments[-1])]
-        accepted = [item for item in verdicts if item["verdict"] == "ACCEPT"]
-        assert accepted and not set(RIVALS) <= {texts[item["evidence_id"]] for item in accepted}
+        accepted = [item for item in record.verdicts if item.verdict == "ACCEPT"]
+        assert accepted and not set(RIVALS) <= {texts[item.evidence_id] for item in accepted}
         live = {finding.subject for finding in self.accepted if self.now < finding.at + LIFETIME}
         for item in accepted:
-            text = texts[item["evidence_id"]]
+            text = texts[item.evidence_id]
             assert (application, text) not in self.withdrawn
-            assert item["by_person"] or (application, question, text) in live
-            assert not self.retired & set(item.get("precedents", ()))
+            assert item.by_person or (application, question, text) in live
+            assert not self.retired & set(item.precedents)
 
     def step(self, name, *arguments):
         with clock.fixed_at(self.now):
