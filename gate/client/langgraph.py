@@ -15,7 +15,14 @@ from gate.client import langchain
 from gate.client.documents import AdapterOptions, Translator
 from gate.client.langchain_documents import read_input, to_documents
 from gate.client.langchain_drafts import unstreamed
-from gate.client.langgraph_muting import DRAFTING_NODE, mute_until_checked, unmute
+from gate.client.langgraph_muting import (
+    CHECKING_NODE,
+    DRAFTING_NODE,
+    mute_until_checked,
+    unmute,
+    withheld_draft,
+)
+from gate.client.langgraph_nesting import write_to_outer_graphs
 from gate.client.records import Case, Outcome
 from gate.client.synchronous import Client
 
@@ -79,6 +86,7 @@ def gate_node(
         if outcome.held:
             # An interrupted step writes nothing, which would leave an earlier question's answer in the
             # state. So this step writes the hold, and sends the node a second step that interrupts.
+            write_to_outer_graphs(config, update)
             documents = [item.document for item in retrieved]
             held = {_HELD_REQUEST: outcome.case.request_id, question_key: question, documents_key: documents}
             return Command(update=update, goto=Send(config["metadata"]["langgraph_node"], held))
@@ -127,7 +135,7 @@ def answer_node(client: Client, generate: Any = None) -> Runnable[Any, Any]:
             written.update(drafter.invoke(state, config))
             return _draft_in(written)
 
-        return _checked_update(client.generate(outcome, draft), written)
+        return _checked_update(client.generate(outcome, draft), written, config)
 
     async def arun(state: Any, config: RunnableConfig) -> Any:
         outcome, written = _authorized(state), {}
@@ -139,7 +147,7 @@ def answer_node(client: Client, generate: Any = None) -> Runnable[Any, Any]:
             return _draft_in(written)
 
         async with client.to_async() as gate:
-            return _checked_update(await gate.generate(outcome, draft), written)
+            return _checked_update(await gate.generate(outcome, draft), written, config)
 
     return RunnableLambda(run, afunc=arun, name=DRAFTING_NODE)
 
@@ -150,6 +158,8 @@ def _checking_node(client: Client) -> Runnable[Any, dict[str, Any]]:
         outcome: Outcome[Any] = Outcome(Case.from_reply(values["case"]), values["allowed"])
         if not outcome.needs_checking:
             return {}
+        if values.get("answer") is None:
+            values = {**values, **withheld_draft(config)}
         update = _update(client.generate(outcome, lambda _: values["answer"]))
         *earlier, last = values.get("messages") or [None]
         # `add_messages` gives every message an id, and replaces the one whose id it is given again.
@@ -158,7 +168,7 @@ def _checking_node(client: Client) -> Runnable[Any, dict[str, Any]]:
         unmute(config)
         return update
 
-    return RunnableLambda(check, name="StopFirstAnswer")
+    return RunnableLambda(check, name=CHECKING_NODE)
 
 
 def preview_node(
@@ -196,8 +206,11 @@ def _draft_in(written: Mapping[str, Any]) -> Any:
     return convert_to_messages(messages if isinstance(messages, list) else [messages])[-1]
 
 
-def _checked_update(outcome: Outcome[Any], written: Mapping[str, Any]) -> dict[str, Any]:
+def _checked_update(
+    outcome: Outcome[Any], written: Mapping[str, Any], config: RunnableConfig
+) -> dict[str, Any]:
     """The generator's other keys are left out, since the gate has checked none of them."""
+    unmute(config)  # the run is muted if another node stands between the gate and this one
     update = _update(outcome)
     return update | {"messages": [AIMessage(update["answer"])]} if "messages" in written else update
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from typing import Annotated, get_args
+from typing import Annotated, TypedDict, get_args
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
@@ -15,7 +15,7 @@ from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_stream_writer
 from langgraph.func import task
-from langgraph.graph import START, StateGraph, add_messages
+from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.pregel import Pregel
 from langgraph.types import Command, StreamMode
 from llama_index.core import Settings, SummaryIndex, get_response_synthesizer
@@ -120,8 +120,8 @@ def as_subgraph(generate):
     return StateGraph(ChatState).add_node("write", generate).add_edge(START, "write").compile()
 
 
-def gate_only(client, schema=ChatState):
-    builder = StateGraph(schema).add_node("gate", gate_node(client, on_allow="generate", request=PERMIT))
+def gate_only(client, schema=ChatState, on_allow="generate"):
+    builder = StateGraph(schema).add_node("gate", gate_node(client, on_allow=on_allow, request=PERMIT))
     return builder.add_edge(START, "gate")
 
 
@@ -140,12 +140,57 @@ def chain_in_a_node(client, generate):
     return StateGraph(ChatState).add_node("chain", node).add_edge(START, "chain").compile(InMemorySaver())
 
 
+def around(inner, schema=ChatState):
+    return StateGraph(schema).add_node("inner", inner).add_edge(START, "inner")
+
+
+def nested(build, depth=1):
+    def outermost(client, generate):
+        builder = build(client, generate).builder
+        for _ in range(depth):
+            builder = around(builder.compile())
+        return builder.compile(InMemorySaver())
+
+    return outermost
+
+
+def called_from_a_function(client, generate):
+    inner = wrapped(client, generate).builder.compile()
+    return around(lambda state: inner.invoke(state)).compile(InMemorySaver())
+
+
+def gate_in_a_subgraph(client, generate):
+    builder = around(gate_only(client, on_allow=END).compile()).add_node("generate", generate)
+    builder.add_node("check", answer_node(client)).add_edge("generate", "check")
+    builder.add_conditional_edges("inner", lambda state: "generate" if state["allowed"] else END)
+    return builder.compile(InMemorySaver())
+
+
+def checked_by_the_parent(client, generate):
+    builder = around(gate_only(client).add_node("generate", generate).compile())
+    return builder.add_node("check", answer_node(client)).add_edge("inner", "check").compile(InMemorySaver())
+
+
+def wrapped_a_step_later(client, generate):
+    builder = gate_only(client, on_allow="prepare").add_node("prepare", lambda state: {})
+    builder.add_node("generate", answer_node(client, generate)).add_edge("prepare", "generate")
+    return builder.compile(InMemorySaver())
+
+
+def quote(state):
+    return {"answer": state["accepted"][0].page_content}
+
+
 GRAPHS = {
     "wrapped": wrapped,
     "wrapped-subgraph": lambda client, generate: wrapped(client, as_subgraph(generate)),
     "checked-afterwards": checked_afterwards,
     "subgraph-checked-afterwards": lambda client, generate: checked_afterwards(client, as_subgraph(generate)),
     "chain-in-a-node": chain_in_a_node,
+    "nested": nested(wrapped),
+    "nested-checked-afterwards": nested(checked_afterwards),
+    "gate-in-a-subgraph": gate_in_a_subgraph,
+    "checked-by-the-parent": checked_by_the_parent,
 }
 CHAINS = {
     "piped": lambda says: (lambda given: given["question"]) | chat_model(says) | StrOutputParser(),
@@ -215,7 +260,10 @@ class TestWhenThePolicyChecksAnswers:
         assert state["case"]["reason_code"] == "STOP.ANSWER_REJECTED"
         assert INVENTED not in streamed + repr(state)
 
-    @pytest.mark.parametrize("build", [wrapped, checked_afterwards])
+    @pytest.mark.parametrize(
+        "build",
+        [wrapped, checked_afterwards, gate_in_a_subgraph, checked_by_the_parent, wrapped_a_step_later],
+    )
     def test_a_graph_ends_its_stream_with_the_verified_answer(self, client, build):
         *_, state = build(client, talkative(LEAVE_TEXT)).stream(question(), thread(), stream_mode="values")
         assert (
@@ -227,6 +275,14 @@ class TestWhenThePolicyChecksAnswers:
         ((message, _),) = app.stream(question(), config, stream_mode="messages")
         assert message.content == app.get_state(config).values["case"]["user_message"]
         assert INVENTED not in repr(list(app.checkpointer.list(None)))
+
+    @pytest.mark.parametrize(("durability", "is_stored"), [("async", True), ("exit", False)])
+    def test_a_draft_checked_afterwards_is_stored_unless_the_run_saves_at_its_end(
+        self, client, durability, is_stored
+    ):
+        app = checked_afterwards(client, talkative(UNSUPPORTED))
+        app.invoke(question(), thread(), durability=durability)
+        assert (INVENTED in repr(list(app.checkpointer.list(None)))) == is_stored
 
     def test_a_graph_that_never_checks_returns_no_draft(self, client):
         state = gate_only(client).add_node("generate", talkative(UNSUPPORTED)).compile().invoke(question())
@@ -259,27 +315,56 @@ def test_an_allowed_answer_streams_when_the_policy_does_not_check_it(client, sha
     )
 
 
-@pytest.mark.parametrize("build", [wrapped, checked_afterwards])
+HELD_GRAPHS = {
+    "wrapped": wrapped,
+    "checked-afterwards": checked_afterwards,
+    "nested": nested(wrapped),
+    "nested-twice": nested(checked_afterwards, depth=2),
+    "called-from-a-function": called_from_a_function,
+    "gate-in-a-subgraph": gate_in_a_subgraph,
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("shape", HELD_GRAPHS)
+@pytest.mark.parametrize("durability", ["async", "exit"])
 @pytest.mark.parametrize("is_async", [False, True])
-def test_a_held_second_question_does_not_return_the_first_answer(client, build, is_async):
-    app, config = build(client, lambda state: {"answer": state["accepted"][0].page_content}), thread()
+def test_a_held_second_question_does_not_return_the_first_answer(client, shape, durability, is_async):
+    app, config = HELD_GRAPHS[shape](client, quote), thread()
 
     def ask(given):
-        return asyncio.run(app.ainvoke(given, config)) if is_async else app.invoke(given, config)
+        if is_async:
+            return asyncio.run(app.ainvoke(given, config, durability=durability))
+        return app.invoke(given, config, durability=durability)
 
     assert ask(question())["answer"] == LEAVE_TEXT
-    for state in (ask(question(MEALS, POINTER)), ask(Command(resume=True)), app.get_state(config).values):
-        assert (state["allowed"], state["accepted"], state["case"]["state"]) == (False, [], "HELD")
-        assert state["answer"] == state["case"]["user_message"]
-    client.observe(client.get(state["case"]["request_id"]), [MEALS_TEXT])
-    assert ask(Command(resume=True))["answer"] == MEALS_TEXT
+    for given in (question(MEALS, POINTER), Command(resume=True), Command(resume=True)):
+        for state in (ask(given), app.get_state(config).values):
+            assert (state["allowed"], state["accepted"], state["case"]["state"]) == (False, [], "HELD")
+            assert state["answer"] == state["case"]["user_message"]
+    held = client.get(state["case"]["request_id"])
+    client.observe(held, [MEALS_TEXT])
+    for state in (ask(Command(resume=True)), app.get_state(config).values):
+        assert (state["answer"], state["case"]["request_id"]) == (MEALS_TEXT, held.request_id)
 
 
-def test_a_new_question_on_a_held_thread_is_judged_by_itself(client):
-    app, config = wrapped(client, lambda state: {"answer": state["accepted"][0].page_content}), thread()
+@pytest.mark.parametrize("shape", HELD_GRAPHS)
+def test_a_new_question_on_a_held_thread_is_judged_by_itself(client, shape):
+    app, config = HELD_GRAPHS[shape](client, quote), thread()
     app.invoke(question(MEALS, POINTER), config)
     state = app.invoke(question(), config)
     assert (state["answer"], "__interrupt__" in state) == (LEAVE_TEXT, False)
+
+
+def test_a_hold_leaves_alone_a_parent_whose_keys_mean_something_else(client):
+    class Ticket(TypedDict):
+        case: int
+        answer: str
+
+    inner = wrapped(client, quote).builder.compile()
+    app = around(lambda _: inner.invoke(question(MEALS, POINTER)) and {}, Ticket).compile(InMemorySaver())
+    state = app.invoke({"case": 7, "answer": "mine"}, thread())
+    assert (state["case"], state["answer"], "__interrupt__" in state) == (7, "mine", True)
 
 
 def test_a_graph_may_have_a_pydantic_state_and_a_generator_that_takes_the_config(client):
