@@ -1,6 +1,5 @@
 """Bytes to lines, in whichever encoding the file was saved."""
 
-import codecs
 import io
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +8,8 @@ from typing import IO
 
 from gate.errors import InvalidInput
 from gate.files.limits import MAX_FILE_BYTES, MAX_LINE_CHARS, MEGABYTE
-from gate.text.encoding import detect_encoding, is_utf8
+from gate.files.mixed_text import refuse_utf8
+from gate.text.encoding import MIXED, decode_chunks, detect_encoding, is_unicode, is_utf8
 
 
 def too_large() -> InvalidInput:
@@ -34,8 +34,21 @@ def byte_chunks(stream: IO[bytes]) -> Iterator[bytes]:
 def decode(chunks: Iterator[bytes], encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
     """Text in chunks, with every line end as \\n."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    for text in _decoded(chunks, encoding) if encoding else _detected(chunks, note):
-        yield newlines.decode(text)
+    line = 1
+    try:
+        for text in map(newlines.decode, _decoded(chunks, encoding) if encoding else _detected(chunks, note)):
+            line += text.count("\n")
+            yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[: error.start].decode(error.encoding, "replace")
+            line += newlines.decode(before, final=True).count("\n")
+        problem = f"is not {encoding} text" if encoding else "changes the encoding"
+        raise InvalidInput(
+            "",
+            f"line {line} {problem}; save the file as UTF-8, or name its encoding with --encoding "
+            f"({MIXED} reads a mix of UTF-8 and Windows-1252)",
+        ) from None
     yield newlines.decode("", final=True)
 
 
@@ -49,17 +62,14 @@ def _detected(chunks: Iterator[bytes], note: Callable[[str], None]) -> Iterator[
         encoding = detect_encoding(sample)
         if not is_utf8(encoding):
             note(f"read as {encoding}; if letters look wrong, name the encoding or save the file as UTF-8")
-        yield from _decoded(chain([sample], chunks), encoding)
+        rest = chain([sample], chunks)
+        yield from _decoded(rest if is_unicode(encoding) else refuse_utf8(rest, encoding), encoding)
 
 
 def _decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
-    try:
-        texts = codecs.iterdecode(chunks, encoding)
-        yield next(texts, "").removeprefix("\ufeff")
-        yield from texts
-    except UnicodeError:
-        problem = f"is not {encoding} text throughout; name its encoding, or save it as UTF-8"
-        raise InvalidInput("", problem) from None
+    texts = decode_chunks(chunks, encoding)
+    yield next(texts, "").removeprefix("\ufeff")
+    yield from texts
 
 
 def split_lines(chunks: Iterator[str]) -> Iterator[str]:
