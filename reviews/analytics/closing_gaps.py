@@ -47,12 +47,14 @@ def candidates(records: Sequence[Record]) -> list[Candidate]:
     found: dict[str, Candidate] = {}
     for record in records:
         request = request_for_findings(record)
-        judged = {entry.data["evidence_id"]: entry.data for entry in record.verdicts_of(record.judgments[-1])}
+        judged = {verdict.evidence_id: verdict for verdict in record.verdicts}
         for passage in request.evidence:
-            verdict, key = judged.get(passage.evidence_id, {}), text_key(passage.text)
-            if passage.text.strip() and verdict.get("reason") not in ("invalid", "forbidden"):
-                confidence = verdict.get("signals", {}).get("answer_confidence") or 0
-                found.setdefault(key, Candidate(key, passage, request, verdict.get("span"), confidence))
+            verdict, key = judged.get(passage.evidence_id), text_key(passage.text)
+            if passage.text.strip() and not (verdict and verdict.reason in ("invalid", "forbidden")):
+                span, confidence = (
+                    (verdict.span, verdict.signals["answer_confidence"]) if verdict else (None, 0)
+                )
+                found.setdefault(key, Candidate(key, passage, request, span, confidence or 0))
     return sorted(found.values(), key=lambda candidate: -candidate.answer_confidence)
 
 
@@ -73,7 +75,10 @@ def accept_passage(*, records: Sequence[Record], candidate: Candidate, person: P
             request = request_for_findings(record)
             if own := [p.evidence_id for p in request.evidence if text_key(p.text) == candidate.key]:
                 findings: dict[str, Any] = {"verdicts": {own[0]: "ACCEPT"}}
-            elif (request.role, request.context_stub) == (origin.role, origin.context_stub):
+            elif (request.role, request.fields["context_stub"]) == (
+                origin.role,
+                origin.fields["context_stub"],
+            ):
                 findings = _kept({k: v for k, v in candidate.passage.to_dict().items() if k != "origin"})
             else:
                 closing.skipped += 1

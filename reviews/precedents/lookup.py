@@ -79,7 +79,7 @@ def _passage_to_join(row: StoredPrecedent, request: Request, policy: Policy) -> 
         return None
     kept = json.loads(row.kept)
     if _scope(kept["role"], kept["context_stub"], policy) != _scope(
-        request.role, request.context_stub, policy
+        request.role, request.fields["context_stub"], policy
     ):
         return None
     return kept_passage(row.id, restore_passage(kept["passage"]), request)

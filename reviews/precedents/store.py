@@ -41,7 +41,7 @@ def _unsaved(case: Case, request: Request, new: NewPrecedent) -> Precedent:
         row.text_key, row.source = text_key(passage.text), passage.source or ""
         row.opening = Truncator(passage.text.strip()[: 2 * _OPENING_CHARS]).chars(_OPENING_CHARS)
         if new.keep:
-            scope = {"role": request.role, "context_stub": request.context_stub}
+            scope = {"role": request.role, "context_stub": request.fields["context_stub"]}
             row.kept = canonical_json({"passage": passage.to_dict(), **scope})
     row.search_text = fold(f"{row.user_query} {row.source} {row.quote} {row.opening}")
     return row

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from gate.decision.events import EventName
+from gate.decision import events
 from gate.policy.reasons import judgment_of, label_of
 from gate.text.phrases import join_names
 from reviews import clock
@@ -19,11 +19,11 @@ from reviews.models import Person
 from reviews.queue.copies import require_copies_free
 from reviews.states import State
 
-_ENDINGS: dict[str, str] = {
-    EventName.DECLINE: "declined",
-    EventName.MANUAL_CLOSE: "closed",
-    EventName.WITHDRAW: "withdrew",
-    EventName.OBSERVATION: "settled",
+_ENDINGS: dict[type[events.Payload], str] = {
+    events.Decline: "declined",
+    events.ManualClose: "closed",
+    events.Withdraw: "withdrew",
+    events.Observed: "settled",
 }
 
 
@@ -41,37 +41,42 @@ def _name(actor: str, viewer: Person) -> str:
     return "You" if actor == actor_of(viewer) else actor.partition(":")[2]
 
 
-def _describe(entry: Entry) -> str:
-    match entry.name:
-        case EventName.COMMENT:
-            return "commented"
-        case EventName.HAND_OVER:
-            return f"handed it to {entry.data['staff']['to'].partition(':')[2]}"
-        case EventName.MOVE:
-            return f"moved it from {entry.data['was']} to {entry.data['queue']}"
-        case EventName.ESCALATE:
-            return "escalated it"
-        case EventName.RELEASE if entry.words:
-            return "put it back"
-        case EventName.OBSERVATION if wanted := entry.words.get("request_evidence"):
-            return f"asked for more: “{wanted}”"
-        case EventName.OBSERVATION if added := entry.data["added"]:
-            return f"added {join_names(added)}"
-        case EventName.OBSERVATION if not entry.is_by_person:
-            return "judged it again"
-        case EventName.OBSERVATION:
-            return "read it"
-        case EventName.DECLINE | EventName.MANUAL_CLOSE | EventName.WITHDRAW:
-            return f"{_ENDINGS[entry.name]} it"
-    return ""
+def _describe_observation(entry: Entry[events.Payload], observed: events.Observed) -> str:
+    if observed.request_evidence:
+        return f"asked for more: “{observed.request_evidence}”"
+    if observed.added:
+        return f"added {join_names(observed.added)}"
+    return "read it" if entry.is_by_person else "judged it again"
+
+
+def _describe(entry: Entry[events.Payload]) -> tuple[str, str] | None:
+    """What was done, and the note that came with it."""
+    match event := entry.payload:
+        case events.Comment():
+            return "commented", event.note
+        case events.HandOver():
+            return f"handed it to {event.staff['to'].partition(':')[2]}", event.note
+        case events.Move():
+            return f"moved it from {event.was} to {event.queue}", event.note
+        case events.Escalate():
+            return "escalated it", ""
+        case events.Release() if event.note:
+            return "put it back", event.note
+        case events.Observed():
+            return _describe_observation(entry, event), event.note
+        case events.Decline() | events.ManualClose():
+            return f"{_ENDINGS[type(event)]} it", event.note
+        case events.Withdraw():
+            return "withdrew it", ""
+    return None
 
 
 def recent_activity(record: Record, person: Person) -> list[Activity]:
     """Newest first. Claims are left to the trace."""
     return [
-        Activity(_name(entry.actor, person), description, entry.at, entry.words.get("note", ""))
+        Activity(_name(entry.actor, person), described[0], entry.at, described[1])
         for entry in reversed(entries_for_person(record, person))
-        if (description := _describe(entry))
+        if (described := _describe(entry))
     ]
 
 
@@ -80,13 +85,13 @@ def _how_the_hold_ended(record: Record, person: Person) -> str:
     if case.state in (State.HELD, State.HOLD_EXPIRED):
         deadline = timezone.localtime(case.expires_at)
         return f"This case expired: its deadline passed at {deadline:%H:%M:%S on %d %b}."
-    ends = [entry for entry in record.named(*_ENDINGS) if entry.at == case.left_hold_at]
+    ends = [entry for entry in record.of(*_ENDINGS) if entry.at == case.left_hold_at]
     if not ends:
         return "This case is no longer held."
-    did = f"{_name(ends[-1].actor, person)} {_ENDINGS[ends[-1].name]} this case"
-    if ends[-1].name != EventName.OBSERVATION:
+    did = f"{_name(ends[-1].actor, person)} {_ENDINGS[type(ends[-1].payload)]} this case"
+    if not isinstance(ends[-1].payload, events.Observed):
         return f"{did}."
-    code = record.judgments[-1].data["reason_code"]
+    code = record.judgments[-1].payload.reason_code
     return f"{did}: {judgment_of(code)}, {label_of(code).lower()}."
 
 
@@ -111,11 +116,11 @@ def why_blocked(record: Record, person: Person) -> str:
 
 def latest_change(record: Record, person: Person) -> str:
     """Why a held case is at a later cycle than the page that shows it."""
-    observations = record.named(EventName.OBSERVATION)
+    observations = record.of(events.Observed)
     if not observations:
         return "This case has changed."
     last = observations[-1]
     if last.actor.startswith("system:"):
         return "The gate judged this case again."
-    did = f"added {join_names(last.data['added'])}" if last.data["added"] else "read this case"
+    did = f"added {join_names(last.payload.added)}" if last.payload.added else "read this case"
     return f"{_name(last.actor, person)} {did}, and the gate judged it again."

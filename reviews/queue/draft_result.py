@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gate.decision.decide import Decision
+from gate.decision.events import FindingsPending
 from gate.decision.facts import Findings
 from gate.decision.observation import parse_observation
 from gate.decision.rules.evidence import STATEMENTS, open_doubts, reading_gap
@@ -11,7 +12,7 @@ from gate.decision.rules.weighing import Weighing
 from gate.policy import reasons
 from gate.text.phrases import join_names
 from reviews import clock
-from reviews.ledger.record import Entry, Record
+from reviews.ledger.record import Entry, Record, entries_of
 from reviews.ledger.views import entries_for_person
 from reviews.lifecycle.draft import Draft, draft_observation
 from reviews.lifecycle.second_review import third_reading_decides
@@ -65,7 +66,7 @@ class DraftResult:
             for rule in weighing.policy.rules
             if rule.reason.code.startswith("REVIEW.")
         }
-        why_held = self.draft.record.judgments[-1].words["rationale"]
+        why_held = self.draft.record.judgments[-1].payload.rationale
         ticked = findings.settled.intersection(found)
         return [
             Doubt(code, statement, found.get(code, ""), code in ticked, found.get(code) == why_held)
@@ -120,7 +121,7 @@ def result_of(record: Record, findings: object) -> DraftResult:
     return DraftResult(draft_observation(record, observation))
 
 
-def visible_readings(record: Record, person: Person) -> list[Entry]:
+def visible_readings(record: Record, person: Person) -> list[Entry[FindingsPending]]:
     """The pending readings that this person may see: their own, or all of them for a third reader."""
     pending = {entry.seq for entry in record.pending}
-    return [e for e in entries_for_person(record, person) if e.seq in pending and "findings" in e.data]
+    return [e for e in entries_of(entries_for_person(record, person), FindingsPending) if e.seq in pending]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from gate.decision.events import EventName
+from gate.decision import events
 from gate.decision.observation import parse_observation
 from gate.errors import InvalidInput
 from reviews.access import actor_of, case_for_person
@@ -35,17 +35,19 @@ def _once(
 
 
 def _repeats_ending(record: Record, person: Person, note: str) -> bool:
-    endings = record.named(EventName.DECLINE, EventName.MANUAL_CLOSE)
-    return any(e.actor == actor_of(person) and e.words.get("note") == note.strip() for e in endings)
+    notes = [(entry.actor, entry.payload.note) for entry in record.of(events.Decline)]
+    notes += [(entry.actor, entry.payload.note) for entry in record.of(events.ManualClose)]
+    return not record.case.erased_at and (actor_of(person), note.strip()) in notes
 
 
 def _repeats_review(record: Record, person: Person, data: dict[str, Any]) -> bool:
-    answers = (entry for entry in record.named(EventName.OBSERVATION) if entry.data["cycle"] == data["cycle"])
+    answers = (entry for entry in record.of(events.Observed) if entry.payload.cycle == data["cycle"])
     first = next(answers, None)
     if not first or first.actor != actor_of(person):
         return False
     # A reading that waits for a second one is stored in the event that follows.
-    reading = first if "findings" in first.data else record.entries[first.seq]
+    pending = (entry.payload for entry in record.of(events.FindingsPending) if entry.seq == first.seq + 1)
+    reading = next(pending, first.payload)
     try:
         sent = parse_observation(
             data, record.request_until(first.seq - 1), record.policy, first.at, by_person=True
@@ -53,10 +55,10 @@ def _repeats_review(record: Record, person: Person, data: dict[str, Any]) -> boo
     except InvalidInput:
         return False
     return (
-        sent.findings.to_dict() == reading.data.get("findings")
-        and [passage.to_dict() for passage in sent.evidence] == first.words.get("evidence", [])
-        and sent.request_evidence == first.words.get("request_evidence")
-        and sent.note == reading.words.get("note", "")
+        sent.findings.to_dict() == reading.findings
+        and [passage.to_dict() for passage in sent.evidence] == list(first.payload.evidence)
+        and sent.request_evidence == first.payload.request_evidence
+        and sent.note == reading.note
     )
 
 

@@ -36,7 +36,7 @@ def fresh(case):
 
 
 def events(case, *names):
-    return load_record(fresh(case)).named(*names)
+    return [entry for entry in load_record(fresh(case)).entries if entry.name in names]
 
 
 def review(case, person, **findings):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gate.decision.events import EventName
+from gate.decision import events
 from gate.text.phrases import join_names
 from reviews import wording
 from reviews.ledger.record import Record
@@ -23,10 +23,10 @@ class Headline:
 def _reviewers(record: Record) -> list[str]:
     """Those whose findings count. A reading that still waits for a second person does not."""
     last = record.judgments[-1].seq
-    reviews = [e for e in record.named(EventName.OBSERVATION) if e.is_by_person and e.seq < last]
-    agreed_at = max((e.seq for e in reviews if e.data.get("agreed")), default=0)
-    firsts = [e for e in record.named(EventName.FINDINGS_PENDING) if e.seq < agreed_at]
-    counted = [e for e in reviews if e.data.get("findings") or e.data["added"] or e.data.get("agreed")]
+    reviews = [e for e in record.of(events.Observed) if e.is_by_person and e.seq < last]
+    agreed_at = max((e.seq for e in reviews if e.payload.agreed), default=0)
+    firsts = [e for e in record.of(events.FindingsPending) if e.seq < agreed_at]
+    counted = [e for e in reviews if e.payload.findings or e.payload.added or e.payload.agreed]
     return list(dict.fromkeys(actor_name(entry.actor) for entry in (*firsts, *counted)))
 
 
@@ -34,8 +34,8 @@ def _decided(record: Record, verb: str) -> str:
     if reviewers := _reviewers(record):
         return f"{verb} after review by {join_names(reviewers)}"
     if record.case.by_precedent:
-        used = record.named(EventName.PRECEDENT_APPLIED)
-        authors = dict.fromkeys(actor_name(name) for e in used for name in e.data["staff"].get("made_by", ()))
+        used = record.payloads(events.PrecedentApplied)
+        authors = dict.fromkeys(actor_name(name) for e in used for name in e.staff["made_by"])
         return f"{verb} by the gate, on a precedent" + (
             f" from {join_names(list(authors))}" if authors else ""
         )
@@ -43,16 +43,14 @@ def _decided(record: Record, verb: str) -> str:
 
 
 def _ended_by_hand(record: Record) -> Headline:
-    last = record.named(EventName.DECLINE, EventName.MANUAL_CLOSE, EventName.WITHDRAW)[-1]
-    verb = {EventName.DECLINE: "Declined", EventName.WITHDRAW: "Withdrawn"}.get(
-        EventName(last.name), "Closed"
-    )
-    return Headline(
-        f"{verb} by {actor_name(last.actor)}",
-        last.name == EventName.DECLINE,
-        wording.CLOSED_BECAUSE.get(last.data.get("why", ""), ""),
-        last.words.get("note", ""),
-    )
+    last = record.of(events.Decline, events.ManualClose, events.Withdraw)[-1]
+    who = actor_name(last.actor)
+    match last.payload:
+        case events.Decline(note=note):
+            return Headline(f"Declined by {who}", note=note)
+        case events.ManualClose(why=why, note=note):
+            return Headline(f"Closed by {who}", False, wording.CLOSED_BECAUSE.get(why, ""), note)
+    return Headline(f"Withdrawn by {who}", False)
 
 
 def _expired(record: Record) -> Headline:

@@ -1,16 +1,17 @@
 """A case's events, laid out for reading: passages beside their verdicts, proofs, and what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from typing import Any
 
+from gate.decision import events
 from gate.decision.events import EventName
-from gate.decision.proof import ProofLine, proof_lines
+from gate.decision.proof import ProofLine, proof_of
 from gate.decision.readings import Signals, Span
 from gate.policy import Policy, reasons
 from reviews import wording
-from reviews.ledger.record import Entry
+from reviews.ledger.record import Entry, entries_of, facts_of
 from reviews.web.cases.event_summaries import event_summary
 
 _TITLES: dict[str, str] = {
@@ -57,7 +58,7 @@ Passage = dict[str, Any]
 
 @dataclass
 class Step:
-    entry: Entry
+    entry: Entry[events.Payload]
     waited: timedelta | None  # since the event before
     passages: list[Passage] = field(default_factory=list)
     repeats: bool = False  # the verdict has not changed since the last judgment
@@ -66,38 +67,50 @@ class Step:
 
     @property
     def title(self) -> str:
-        if self.entry.name == EventName.LEGAL_HOLD:
-            return "Legal hold placed" if self.entry.data["held"] else "Legal hold lifted"
+        if isinstance(event := self.entry.payload, events.LegalHold):
+            return "Legal hold placed" if event.held else "Legal hold lifted"
         if self.entry.name == EventName.OBSERVATION and not self.summary:
             return "Reviewed" if self.entry.is_by_person else _TITLES[self.entry.name]
         return _TITLES.get(self.entry.name) or self.entry.name.replace("_", " ").capitalize()
 
     @property
     def took(self) -> float | None:
-        milliseconds = self.entry.data.get("duration_ms")
+        event = self.entry.payload
+        milliseconds = event.duration_ms if isinstance(event, events.FinalDecision) else None
         return None if milliseconds is None else milliseconds / 1000
 
     @property
     def signals(self) -> list[tuple[str, float | None]]:
-        return [(signal.name, self.entry.data["signals"][signal.name]) for signal in fields(Signals)]
+        if not isinstance(event := self.entry.payload, events.EvidenceJudge):
+            return []
+        return [(signal.name, event.signals[signal.name]) for signal in fields(Signals)]
 
     @property
     def quote_span(self) -> Span | None:
-        return self.entry.data.get("span") if self.entry.words.get("quote") else None
+        event = self.entry.payload
+        return event.span if isinstance(event, events.EvidenceJudge) and event.quote else None
 
     @property
     def summary(self) -> str:
-        return event_summary(self.entry)
+        return event_summary(self.entry.payload)
 
     @property
-    def findings(self) -> dict[str, Any]:
-        staff = self.entry.data.get("staff")
-        return dict((staff if isinstance(staff, dict) else self.entry.data).get("findings") or {})
+    def findings(self) -> Mapping[str, Any] | None:
+        match event := self.entry.payload:
+            case events.Observed() | events.FindingsPending():
+                return event.findings
+            case events.LaterFindings():
+                return event.staff["findings"]
+        return None
 
     @property
-    def precedents(self) -> list[int]:
-        data = self.entry.data
-        return [data["precedent"]] if "precedent" in data else list(data.get("precedents", ()))
+    def precedents(self) -> Sequence[int]:
+        match event := self.entry.payload:
+            case events.PrecedentApplied():
+                return [event.precedent]
+            case events.Observed() | events.FinalDecision() | events.LaterFindings():
+                return event.precedents
+        return []
 
     @property
     def details(self) -> list[tuple[str, str]]:
@@ -119,69 +132,68 @@ def in_words(value: Any) -> str:
     return ", ".join(map(in_words, value)) if isinstance(value, list) else str(value)
 
 
-def _verdict(entry: Entry) -> str:
-    verdict, reason = (wording.in_plain_words(entry.data[key]) for key in ("verdict", "reason"))
-    return f"{verdict} ({reason.lower()})"
+def _verdict(judged: events.EvidenceJudge) -> str:
+    return f"{wording.in_plain_words(judged.verdict)} ({wording.in_plain_words(judged.reason).lower()})"
 
 
-def _verdict_change(before: Entry | None, now: Entry) -> str | None:
-    name = now.data["evidence_id"]
-    by = ", set by a person" if now.data["by_person"] else ""
-    by = ", by a precedent" if now.data.get("precedents") else by
+def _verdict_change(before: events.EvidenceJudge | None, now: events.EvidenceJudge) -> str | None:
+    name = now.evidence_id
+    by = ", set by a person" if now.by_person else ""
+    by = ", by a precedent" if now.precedents else by
     if not before:
         return f"{name} is new: {_verdict(now)}{by}"
     if _verdict(before) != _verdict(now):
         return f"{name}: {_verdict(before)} → {_verdict(now)}{by}"
-    if before.data["span"] != now.data["span"]:
+    if before.span != now.span:
         return f"{name} has another quote"
-    return f"{name} was confirmed{by}" if by and not before.data["by_person"] else None
+    return f"{name} was confirmed{by}" if by and not before.by_person else None
 
 
-def _judgment_changes(before: Entry, now: Entry) -> list[str]:
+def _judgment_changes(before: events.Judgment, now: events.Judgment) -> list[str]:
     changes = [
-        f"{label}: {words(before.data[key])} → {words(now.data[key])}"
-        for key, label, words in (
-            ("reason_code", "Reason", wording.judgment_and_reason),
-            ("confidence_level", "Confidence", wording.in_plain_words),
+        f"{label}: {words(was)} → {words(became)}"
+        for label, words, was, became in (
+            ("Reason", wording.judgment_and_reason, before.reason_code, now.reason_code),
+            ("Confidence", wording.in_plain_words, before.confidence_level, now.confidence_level),
         )
-        if before.data[key] != now.data[key]
+        if was != became
     ]
-    if "facts" in now.data:
-        old, new = (set(entry.data["facts"]["findings"]["settled"]) for entry in (before, now))
+    if isinstance(before, events.FinalDecision) and isinstance(now, events.FinalDecision):
+        old, new = (facts_of(judgment).findings.settled for judgment in (before, now))
         changes += [f"Settled by a person: {reasons.label_of(doubt)}" for doubt in sorted(new - old)]
         changes += [f"Open again: {reasons.label_of(doubt)}" for doubt in sorted(old - new)]
     return changes
 
 
-def _shown(passage: Passage) -> Passage:
+def _shown(passage: Mapping[str, Any]) -> Passage:
     own_place = ("evidence_id", "text", "source")
-    return passage | {"details": [(k, in_words(v)) for k, v in passage.items() if k not in own_place]}
+    return {**passage, "details": [(k, in_words(v)) for k, v in passage.items() if k not in own_place]}
 
 
-def timeline(entries: Sequence[Entry], policy: Policy) -> list[Step]:
-    judged = {entry.data["evidence_id"] for entry in entries if entry.name == EventName.EVIDENCE_JUDGE}
+def timeline(entries: Sequence[Entry[events.Payload]], policy: Policy) -> list[Step]:
+    judged = {entry.payload.evidence_id for entry in entries_of(entries, events.EvidenceJudge)}
     passages: dict[str, Passage] = {}
-    verdicts: dict[str, Entry] = {}
+    verdicts: dict[str, events.EvidenceJudge] = {}
     changes: list[str] = []
-    judgment: Entry | None = None
+    judgment: events.Judgment | None = None
     steps: list[Step] = []
     for entry in entries:
         step = Step(entry, max(entry.at - steps[-1].entry.at, timedelta(0)) if steps else None)
         steps.append(step)
-        if entry.name in (EventName.RETRIEVE, EventName.OBSERVATION):
-            added = {item["evidence_id"]: _shown(item) for item in entry.words.get("evidence", ())}
-            passages |= added
-            step.passages = [item for name, item in added.items() if name not in judged]
-        elif entry.name == EventName.FINDINGS:
-            step.passages = [_shown(item) for item in entry.words.get("evidence", ())]
-        elif entry.name == EventName.EVIDENCE_JUDGE:
-            name = entry.data["evidence_id"]
-            change = _verdict_change(verdicts.get(name), entry)
-            verdicts[name], step.repeats = entry, not change
-            step.passages = [passages.get(name, {"evidence_id": name})]
-            changes += [change] if change else []
-        elif entry.name == EventName.FINAL_DECISION:
-            step.proof = proof_lines(entry.data, entry.words, policy)
-            step.changes = _judgment_changes(judgment, entry) + changes if judgment else []
-            judgment, changes = entry, []
+        match event := entry.payload:
+            case events.Retrieve() | events.Observed():
+                added = {item["evidence_id"]: _shown(item) for item in event.evidence}
+                passages |= added
+                step.passages = [item for name, item in added.items() if name not in judged]
+            case events.LaterFindings():
+                step.passages = [_shown(item) for item in event.evidence]
+            case events.EvidenceJudge(evidence_id=name):
+                change = _verdict_change(verdicts.get(name), event)
+                verdicts[name], step.repeats = event, not change
+                step.passages = [passages.get(name, {"evidence_id": name})]
+                changes += [change] if change else []
+            case events.Judgment():
+                step.proof = proof_of(event, policy) if isinstance(event, events.FinalDecision) else []
+                step.changes = _judgment_changes(judgment, event) + changes if judgment else []
+                judgment, changes = event, []
     return steps

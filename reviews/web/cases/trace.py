@@ -10,7 +10,6 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from gate.decision.events import EventName
 from gate.errors import InvalidInput
 from reviews.access import ADMINS, EVERYONE, case_for_person
 from reviews.errors import NotFound
@@ -32,8 +31,8 @@ def _context(request: PageRequest, case: Case) -> dict[str, Any]:
     return {
         "case": record.case,
         "record": record,
-        "asked": record.entries[0].words,
-        "latest": record.named(EventName.FINAL_DECISION)[-1],
+        "asked": record.start.request,
+        "latest": record.latest_judgment,
         "headline": headline(record),
         "zone": timezone.get_current_timezone_name(),
         "last_proof": record.judgments[-1],

@@ -87,7 +87,7 @@ def withdrawals(request: PageRequest) -> HttpResponse:
 def _askers(cases: Sequence[Case]) -> Iterator[tuple[Case, str, str, str]]:
     """Each case with its question, its asker's id and its chat's id."""
     for record in load_records(cases, [EventName.RUN_START]):
-        asked = record.entries[0].words
+        asked = record.start.request
         asker = (asked.get("requester") or {}).get("id") or ""
         yield record.case, asked.get("user_query", ERASED), asker, asked.get("conversation_id") or ""
 

@@ -14,7 +14,6 @@ from django.shortcuts import render
 from django.urls import reverse
 from django_htmx.http import trigger_client_event
 
-from gate.decision.events import EventName
 from gate.errors import InvalidInput
 from gate.text.phrases import count_of
 from reviews.access import REVIEWERS, case_for_person
@@ -56,7 +55,7 @@ def _judgment_context(sheet: FindingsSheet) -> dict[str, Any]:
     record = sheet.record
     return {
         "case": record.case,
-        "rationale": record.named(EventName.FINAL_DECISION)[-1].words.get("rationale"),
+        "rationale": record.latest_judgment.rationale,
         "complaint": partial(comment_on, record.case),
         "is_second": bool(record.pending_findings),
     }

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from gate.decision.events import FindingsPending
 from gate.decision.verdicts import PassageVerdict
 from reviews.ledger.record import Entry, Record
 from reviews.precedents.listing import earlier_findings
@@ -17,7 +18,7 @@ def passages_context(
     record: Record,
     form: ReviewForm,
     verdicts: Sequence[PassageVerdict],
-    readings: Sequence[Entry] = (),
+    readings: Sequence[Entry[FindingsPending]] = (),
     *,
     with_earlier: bool,
 ) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def passages_context(
                 "is_requoted": evidence_id in form.quotes,
                 "earlier": earlier.get(evidence_id, ()),
                 "same_as": form.precedent_for(evidence_id),
-                "readings": [(e.actor, e.data["findings"]["verdicts"].get(evidence_id)) for e in readings],
+                "readings": [(e.actor, e.payload.findings["verdicts"].get(evidence_id)) for e in readings],
             }
         )
     return {

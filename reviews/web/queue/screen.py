@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from gate.decision.events import EventName
+from gate.decision.events import FinalDecision, Observed
 from gate.errors import InvalidInput
 from gate.policy import Policy
 from gate.policy.reasons import SECOND_REVIEW
@@ -50,9 +50,9 @@ def _usable_draft(record: Record, form: ReviewForm) -> tuple[DraftResult, Review
     return result_of(record, {"cycle": form.cycle}), form.without_passages(), problem
 
 
-def _why_held(record: Record) -> dict[str, Any]:
+def _why_held(record: Record) -> FinalDecision:
     """A second reader is shown the doubt that the first was asked about, and not what they found."""
-    return [entry for entry in record.judgments if entry.data["reason_code"] != SECOND_REVIEW][-1].words
+    return [each for each in record.payloads(FinalDecision) if each.reason_code != SECOND_REVIEW][-1]
 
 
 def outcome_context(result: DraftResult, person: Person, policy: Policy) -> dict[str, Any]:
@@ -110,14 +110,14 @@ def draw_case(
         "url": review_url(case, selection),
         "query": selection.query(),
         "case": case,
-        "context_stub": list((record.request.context_stub or {}).items()),
+        "context_stub": list((record.request.fields["context_stub"] or {}).items()),
         "seconds_left": case.expires_at and str(int((case.expires_at - clock.now()).total_seconds())),
         "complaint": partial(comment_on, case),
         "why_held": _why_held(record),
         "ending": None if case.state == State.HELD else headline(record),
         "is_draft": is_draft,
         "has_added": bool(form.added)
-        or any(entry.is_by_person and entry.data["added"] for entry in record.named(EventName.OBSERVATION)),
+        or any(entry.is_by_person and entry.payload.added for entry in record.of(Observed)),
         "reuses": reuses,
         "remarks": remarks,
         "blocked": blocked,
