@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from gate.errors import InvalidInput
@@ -56,9 +56,9 @@ def read_requests(
             digest = hashlib.sha256(content).digest()[:8]
             copies[digest] += 1
             copy = f"-{copies[digest]}" if copies[digest] > 1 else ""
-            request = replace(request, request_id=f"row-{digest.hex()}{copy}")
-        if permit and request.permission_to_answer is None:
-            request = replace(request, permission_to_answer=True)
+            request = request.with_fields(request_id=f"row-{digest.hex()}{copy}")
+        if permit and request.fields["permission_to_answer"] is None:
+            request = request.with_fields(permission_to_answer=True)
         return RequestRow(request, record)
 
     return file.read(columns, parse)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gate.errors import InvalidInput, JudgeBusy
 from gate.request import Request
@@ -19,8 +19,8 @@ class EarlierImport:
 
 
 def with_permit(request: Request, permit: bool) -> Request:
-    unstated = request.permission_to_answer is None
-    return replace(request, permission_to_answer=True) if permit and unstated else request
+    unstated = request.fields["permission_to_answer"] is None
+    return request.with_fields(permission_to_answer=True) if permit and unstated else request
 
 
 def earlier_imports(application: Application, requests: Sequence[Request]) -> list[EarlierImport | None]:
@@ -30,7 +30,7 @@ def earlier_imports(application: Application, requests: Sequence[Request]) -> li
     digests = dict(CaseText.objects.filter(case__in=cases.values()).values_list("case_id", "request_digest"))
 
     def compare(request: Request, case: Case) -> EarlierImport:
-        for permit in (False, True) if request.permission_to_answer is None else (None,):
+        for permit in (False, True) if request.fields["permission_to_answer"] is None else (None,):
             if request_digest(case, with_permit(request, bool(permit))) == digests.get(case.pk):
                 return EarlierImport(is_same_request=True, permit=permit)
         return EarlierImport(is_same_request=False)

@@ -152,7 +152,7 @@ def _staged(row: RequestRow | RowError, policy: Policy, earlier: EarlierImport |
     return UploadRow(
         place=place,
         request=json.dumps(row.request.to_dict(), ensure_ascii=False),
-        states_permission=row.request.permission_to_answer is not None,
+        states_permission=row.request.fields["permission_to_answer"] is not None,
     )
 
 
