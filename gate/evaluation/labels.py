@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gate.errors import InvalidInput
+from gate.files.cells import to_choice
 
 ANSWERABLE, UNANSWERABLE = "answerable", "unanswerable"
 CONFLICTING, CONSISTENT = "conflicting", "consistent"
@@ -19,7 +20,7 @@ _OUTCOME = re.compile(r"ALLOW|STOP|HOLD|REVIEW|(?:ALLOW|STOP|HOLD|REVIEW)\.[A-Z0
 
 def read_label(items: Sequence[object] | None) -> Label:
     given = [str(item).strip() for item in items or ()]
-    name = given[0].lower().replace(" ", "_") if len(given) == 1 else ""
+    name = to_choice(given[0]) if len(given) == 1 else ""
     if (name := _OTHER_SPELLINGS.get(name, name)) in _NAMES:
         return (name,)
     if given and all(_OUTCOME.fullmatch(item.upper()) for item in given):

@@ -10,10 +10,12 @@ from gate.errors import InvalidInput
 from gate.fields import clean_text
 from gate.files.structures import to_structure
 
-_TRUE = {"true", "t", "yes", "y", "1", "1.0", "1,0", "on", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
-_FALSE = {"false", "f", "no", "n", "0", "0.0", "0,0", "off", "falsch", "nein", "faux", "non", "falso"}
+_TRUE = {"true", "t", "yes", "y", "1", "on", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
+_FALSE = {"false", "f", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 _NO_VALUE = {"n/a", "na", "nan", "nat", "null", "none", "-", "–", "—"}
 _SHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!)")
+# A number format adds zeros to 1 and 0. "1,000" is left out, since it may be a thousand.
+_SHEET_BIT = re.compile(r"^([01])(?:[.,]00?)?(?:e[+-]?0+)?$")
 UNCALCULATED = "#UNCALCULATED!"
 
 
@@ -52,7 +54,7 @@ def to_text(value: object) -> str:
 
 
 def to_flag(value: object) -> bool:
-    word = plain(value).removesuffix(".")
+    word = _SHEET_BIT.sub(r"\1", plain(value).removesuffix("."))
     if word not in _TRUE and word not in _FALSE:
         raise InvalidInput(
             "", f"{shown(value)} is neither true nor false; write true, false, yes, no, 1 or 0"

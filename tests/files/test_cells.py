@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from gate.errors import InvalidInput
+from gate.evaluation.labels import read_label
 from gate.files import csv_lines
-from gate.files.cells import to_number
+from gate.files.cells import to_flag, to_number
 from gate.files.dates import to_time
 
 
@@ -103,3 +104,17 @@ def test_no_formula_appears_where_a_spreadsheet_splits_on_semicolons():
 def test_written_text_and_numbers_are_intact():
     texts = ['a, "b"\nc', "育児休暇 إجازة 🎉", "Steps:\n- one\n-hotel\n- two; -5 degrees"]
     assert written(*texts, -0.5, None, True, {"é": 1}) == [*texts, "-0.5", "", "true", '{"é": 1}']
+
+
+def test_a_flag_may_have_a_number_format():
+    assert [to_flag(text) for text in ("1.00", "1,0", "1E+00", "0.00", "0.00E+00")] == [True] * 3 + [
+        False
+    ] * 2
+    for text in ("1,000", "1E+01", "0.5", "10"):
+        with pytest.raises(InvalidInput, match="neither true nor false"):
+            to_flag(text)
+
+
+@pytest.mark.parametrize("text", ["Decision request.", "decision-request", "ｄｅｃｉｓｉｏｎ\u00a0request"])
+def test_a_label_is_read_as_other_choices_are(text):
+    assert read_label([text]) == ("decision_request",)
