@@ -24,7 +24,7 @@ def boundary_gate(
     adapter_suggestion: object = None,
 ) -> BoundaryResult:
     """STOP or ALLOW at the boundary alone. Permission needs `True` itself, and the adapter has no say."""
-    request = Request(
+    request = Request.build(
         request_id="boundary",
         user_query="",
         route_reason="boundary_risk",

@@ -100,7 +100,7 @@ def _stop_if_unable_to_wait(decision: Decision, request: Request, policy: Policy
     code = decision.reason_code
     if code in (reasons.SECOND_REVIEW, reasons.EVIDENCE_REQUESTED):
         return decision
-    if request.on_hold == "stop":
+    if request.fields["on_hold"] == "stop":
         final, why = reasons.stop_code(code), "The application can't wait for a hold."
     elif code.startswith("REVIEW.") and policy.review.on_doubt == "stop":
         final, why = reasons.stop_code(code), "The policy stops on doubt."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gate.decision.events import FinalDecision, Json
+from gate.decision.events import FinalDecision
 from gate.decision.rules.result import NUMBERED_RULES, RuleName
 from gate.policy import Policy
 from gate.text.phrases import count_of, join_names
@@ -74,10 +74,6 @@ def _requirements(policy: Policy) -> dict[RuleName, tuple[str, str]]:
         ),
         RuleName.SUFFICIENT: ("Allow", "Every rule above is passed."),
     }
-
-
-def proof_lines(data: Json, words: Json, policy: Policy) -> list[ProofLine]:
-    return proof_of(FinalDecision.restore(data, words), policy) if "facts" in data else []
 
 
 def proof_of(judgment: FinalDecision, policy: Policy) -> list[ProofLine]:

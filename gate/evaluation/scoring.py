@@ -75,8 +75,8 @@ def figures_by_hint(rows: Iterable[Scored]) -> dict[str, Figures]:
     """The figures for each `intent_hint`. Rows that have none are left out."""
     groups: dict[str, list[Scored]] = {}
     for row in rows:
-        if row.request.intent_hint:
-            groups.setdefault(row.request.intent_hint, []).append(row)
+        if topic := row.request.fields["intent_hint"]:
+            groups.setdefault(topic, []).append(row)
     return {hint: figures_of(group) for hint, group in sorted(groups.items())}
 
 

@@ -82,7 +82,7 @@ class Policy:
 
     def check_context(self, request: Request) -> None:
         allowed_keys = self.context.allowed_keys
-        for key in request.context_stub or ():
+        for key in request.fields["context_stub"] or ():
             if allowed_keys is not None and key not in allowed_keys:
                 allowed = ", ".join(allowed_keys) or "none"
                 raise InvalidInput(f"context_stub.{key[:80]}", f"is not a key the policy allows ({allowed})")

@@ -90,7 +90,7 @@ class Subject:
         if path == "application":
             return self.application
         root, *keys = path.split(".")
-        value = getattr(passage if root in _PASSAGE_ROOTS else self.request, root, None)
+        value = getattr(passage, root, None) if root in _PASSAGE_ROOTS else self.request.values()[root]
         for key in keys:
             value = value.get(key) if isinstance(value, Mapping) else None
         return value
@@ -155,7 +155,7 @@ class Condition:
         value, *other = (subject.look_up(path, passage) for path in self.paths)
         if self.test == "contains" and self.field == "user_query":
             # A follow-up may name its subject only in the self-contained form.
-            value = f"{value}\n{subject.request.standalone_query or ''}"
+            value = f"{value}\n{subject.request.fields['standalone_query'] or ''}"
         items = value if isinstance(value, list) and self.test != "contains" else [value]
         try:
             return {_TESTS[self.test](item, other[0] if other else self.operand) for item in items}

@@ -1,4 +1,8 @@
-"""The request and its passages. Parsing, storage, the API schema and file columns follow these fields."""
+"""The request and its passages, with each field declared once.
+
+A line in `RequestFields` or `Passage` is parsed, stored, described in the API's schema, read from a file's
+column and accepted by the client.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -25,7 +29,6 @@ from gate.request.field_types import (
     object_schema,
     read_fields,
     read_name,
-    required_fields,
     restore_fields,
     text,
 )
@@ -67,7 +70,10 @@ class Passage:
     origin: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return dump_fields(self)
+        return dump_fields(PASSAGE_FIELDS, {name: getattr(self, name) for name in Passage.__annotations__})
+
+
+PASSAGE_FIELDS = declared_fields(Passage)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +84,15 @@ class Turn:
     content: Annotated[str, text(MAX_PASSAGE_CHARS)]
 
 
+_TURN_FIELDS = declared_fields(Turn)
+
+
 def _parse_passage(value: object, field: str) -> dict[str, Any]:
     if isinstance(value, str):
         value = {"text": value}
     if not isinstance(value, Mapping):
         raise InvalidInput(field, "must be text or an object with text")
-    return read_fields(Passage, value, field, ("text",), PASSAGE_ALIASES)
+    return read_fields(PASSAGE_FIELDS, value, field, ("text",), PASSAGE_ALIASES)
 
 
 def parse_passages(
@@ -111,15 +120,15 @@ def parse_passages(
 
 def restore_passage(data: Mapping[str, Any]) -> Passage:
     """The inverse of `Passage.to_dict`."""
-    return Passage(**restore_fields(Passage, data))
+    return Passage(**restore_fields(PASSAGE_FIELDS, data))
 
 
-def _read_history(value: object, field: str) -> tuple[Turn, ...]:
+def _read_history(value: object, field: str) -> list[dict[str, str]] | None:
     turns = [
-        Turn(**read_fields(Turn, item, f"{field}[{i}]", required_fields(Turn), {}))
+        read_fields(_TURN_FIELDS, item, f"{field}[{i}]", _TURN_FIELDS, {})
         for i, item in enumerate(read_list(value, field, MAX_BODY_BYTES))
     ]
-    return tuple(turns[-KEPT_TURNS:])
+    return turns[-KEPT_TURNS:] or None
 
 
 def _read_request_id(value: object, field: str) -> str:
@@ -135,7 +144,7 @@ def _read_requester(value: object, field: str) -> dict[str, str]:
 
 
 def _passages_schema() -> dict[str, Any]:
-    named = field_schemas(Passage)
+    named = field_schemas(PASSAGE_FIELDS)
     aliases = {
         alias: named[name] | {"description": f"Another name for `{name}`."}
         for alias, name in PASSAGE_ALIASES.items()
@@ -156,90 +165,102 @@ _PASSAGES = FieldType(
 )
 _HISTORY = FieldType(
     _read_history,
-    {"type": "array", "items": object_schema(field_schemas(Turn), *required_fields(Turn))},
+    {"type": "array", "items": object_schema(field_schemas(_TURN_FIELDS), *_TURN_FIELDS)},
     "list",
-    dump=lambda turns: [dump_fields(turn) for turn in turns],
-    restore=lambda stored: tuple(Turn(**turn) for turn in stored),
 ).described(f"The chat so far, oldest first. The last {KEPT_TURNS} turns are kept. It is never evidence.")
+
+
+class RequestFields(TypedDict, total=False):
+    """A request's fields besides the question and the evidence. None is the same as leaving one out."""
+
+    request_id: Annotated[str, _REQUEST_ID]
+    route_reason: Annotated[str, choice(*ROUTE_REASONS)]
+    standalone_query: Annotated[
+        str | None, blank_as_absent(_QUERY).described("The self-contained form of a follow-up.")
+    ]
+    conversation_id: Annotated[str | None, blank_as_absent(NAME)]
+    permission_to_answer: Annotated[bool | None, FLAG.described("Permission needs `true`.")]
+    requester: Annotated[Mapping[str, str] | None, _REQUESTER]
+    is_decision_request: Annotated[
+        bool | None, FLAG.described("`true` stops. `false` does not switch detection off.")
+    ]
+    context_stub: Annotated[Mapping[str, Any] | None, OBJECT]
+    on_hold: Annotated[
+        Literal["hold", "stop"] | None,
+        choice("hold", "stop").described("`stop` is for a caller that can't wait."),
+    ]
+    intent_hint: Annotated[str | None, text(MAX_NAME_CHARS)]
+    adapter_suggestion: Annotated[Any, ANY.described("Recorded, and never changes the outcome.")]
+    history: Annotated[Sequence[Any] | None, _HISTORY]  # the client also takes a framework's messages
+
+
+_UNSTATED = cast(RequestFields, dict.fromkeys(RequestFields.__annotations__))
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    request_id: Annotated[str, _REQUEST_ID]
     user_query: Annotated[str, _QUERY.described("The question as it was typed.")]
-    route_reason: Annotated[str, choice(*ROUTE_REASONS)]
-    evidence: Annotated[tuple[Passage, ...], _PASSAGES] = ()
-    standalone_query: Annotated[
-        str | None, blank_as_absent(_QUERY).described("The self-contained form of a follow-up.")
-    ] = None
-    conversation_id: Annotated[str | None, blank_as_absent(NAME)] = None
-    permission_to_answer: Annotated[bool | None, FLAG.described("Permission needs `true`.")] = None
-    requester: Annotated[Mapping[str, str] | None, _REQUESTER] = None
-    is_decision_request: Annotated[
-        bool | None, FLAG.described("`true` stops. `false` does not switch detection off.")
-    ] = None
-    context_stub: Annotated[Mapping[str, Any] | None, OBJECT] = None
-    on_hold: Annotated[
-        str | None, choice("hold", "stop").described("`stop` is for a caller that can't wait.")
-    ] = None
-    intent_hint: Annotated[str | None, text(MAX_NAME_CHARS)] = None
-    adapter_suggestion: Annotated[Any, ANY.described("Recorded, and never changes the outcome.")] = None
-    history: Annotated[tuple[Turn, ...], _HISTORY] = ()
+    evidence: Annotated[tuple[Passage, ...], _PASSAGES]
+    # It has every key, with None for one that was left out. Index it: mypy doesn't check the key of `.get`.
+    fields: RequestFields
+
+    @classmethod
+    def build(
+        cls, user_query: str, evidence: tuple[Passage, ...] = (), **stated: Unpack[RequestFields]
+    ) -> "Request":
+        """From values that are already valid. `parse_request` is for a caller's."""
+        return cls(user_query, evidence, _UNSTATED | stated)
+
+    def with_fields(self, **changes: Unpack[RequestFields]) -> "Request":
+        return replace(self, fields=self.fields | changes)
+
+    @property
+    def request_id(self) -> str:
+        return self.fields["request_id"]
+
+    @property
+    def route_reason(self) -> str:
+        return self.fields["route_reason"]
+
+    @property
+    def is_decision_request(self) -> bool | None:
+        return self.fields["is_decision_request"]
 
     @property
     def question(self) -> str:
         """What the evidence is judged against."""
-        return self.standalone_query or self.user_query
+        return self.fields["standalone_query"] or self.user_query
+
+    @property
+    def history(self) -> tuple[Turn, ...]:
+        return tuple(Turn(**turn) for turn in self.fields["history"] or ())
 
     @property
     def context_turns(self) -> tuple[Turn, ...]:
         """The turns that the question is understood through. A `standalone_query` needs none."""
-        return () if self.standalone_query else self.history
+        return () if self.fields["standalone_query"] else self.history
 
     @property
     def role(self) -> str | None:
-        return (self.requester or {}).get("role")
+        return (self.fields["requester"] or {}).get("role")
 
-    @property
-    def fields(self) -> "RequestFields":
-        return cast(RequestFields, {name: getattr(self, name) for name in RequestFields.__annotations__})
-
-    def with_fields(self, **changes: Unpack["RequestFields"]) -> "Request":
-        return replace(self, **cast(dict[str, Any], changes))
+    def values(self) -> dict[str, Any]:
+        """Every field by name. `request_id` comes first, where erasure looks for it in an upload's rows."""
+        return {**self.fields, "user_query": self.user_query, "evidence": self.evidence}
 
     def to_dict(self) -> dict[str, Any]:
-        stated = dump_fields(self)
-        stated.setdefault("evidence", [])
-        return stated
+        return dump_fields(REQUEST_FIELDS, self.values())
 
 
-# Type checkers can't derive this from `Request`, so it stands beside it, and a test compares their keys.
-class RequestFields(TypedDict, total=False):
-    """A request's fields besides the question and the evidence, as the client takes them."""
-
-    request_id: str
-    route_reason: str
-    standalone_query: str
-    conversation_id: str
-    permission_to_answer: bool
-    requester: Mapping[str, str]
-    is_decision_request: bool
-    context_stub: Mapping[str, Any]
-    on_hold: Literal["hold", "stop"]
-    intent_hint: str
-    adapter_suggestion: Any
-    history: Sequence[Mapping[str, str]]
-
-
-REQUEST_FIELDS = declared_fields(Request)
-PASSAGE_FIELDS = declared_fields(Passage)
+REQUEST_FIELDS = declared_fields(Request) | declared_fields(RequestFields)
+REQUIRED_FIELDS = ("request_id", "user_query", "route_reason")
 
 
 def parse_request(data: object) -> Request:
     """Turn decoded JSON into a request, or raise `InvalidInput` naming the field."""
-    return Request(**read_fields(Request, data, "", required_fields(Request), {}))
+    return Request.build(**read_fields(REQUEST_FIELDS, data, "", REQUIRED_FIELDS, {}))
 
 
 def restore_request(data: Mapping[str, Any]) -> Request:
     """The inverse of `Request.to_dict`."""
-    return Request(**restore_fields(Request, data))
+    return Request.build(**restore_fields(REQUEST_FIELDS, data))

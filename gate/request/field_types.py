@@ -1,9 +1,9 @@
 """The types that a request's fields can have. A type says how its values are read, described and stored."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, fields, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal
 
 from gate.errors import InvalidInput
@@ -82,26 +82,23 @@ def object_schema(properties: Mapping[str, Schema], *required: str) -> Schema:
     return closed | {"properties": dict(properties), "required": list(required)}
 
 
-@cache
+Declared = Mapping[str, FieldType]
+
+
 def declared_fields(record: type) -> dict[str, FieldType]:
-    """The fields of a dataclass that a caller may send: those annotated with a `FieldType`."""
-    return {f.name: f.type.__metadata__[0] for f in fields(record) if hasattr(f.type, "__metadata__")}
+    """The fields of a dataclass or TypedDict that a caller may send: those annotated with a `FieldType`."""
+    annotations = record.__annotations__.items()
+    return {name: hint.__metadata__[0] for name, hint in annotations if hasattr(hint, "__metadata__")}
 
 
-@cache
-def required_fields(record: type) -> tuple[str, ...]:
-    return tuple(f.name for f in fields(record) if f.default is MISSING)
-
-
-def field_schemas(record: type) -> dict[str, Schema]:
-    return {name: declared.schema for name, declared in declared_fields(record).items()}
+def field_schemas(declared: Declared) -> dict[str, Schema]:
+    return {name: field_type.schema for name, field_type in declared.items()}
 
 
 def read_fields(
-    record: type, value: object, path: str, required: tuple[str, ...], aliases: Mapping[str, str]
+    declared: Declared, value: object, path: str, required: Iterable[str], aliases: Mapping[str, str]
 ) -> dict[str, Any]:
-    """The validated values of `record`'s fields in a caller's object."""
-    declared = declared_fields(record)
+    """The validated values of the declared fields in a caller's object."""
     parsed: dict[str, Any] = {}
     for key, item in read_mapping(value, path, declared.keys() | aliases.keys()).items():
         name = aliases.get(key, key)
@@ -116,18 +113,13 @@ def read_fields(
     return parsed
 
 
-def dump_fields(record: Any) -> dict[str, Any]:
+def dump_fields(declared: Declared, values: Mapping[str, Any]) -> dict[str, Any]:
     """The stated fields as JSON values. The rest are left out, so a new field changes no stored digest."""
-    record_type: type = type(record)
-    declared = declared_fields(record_type)
     return {
-        f.name: declared[f.name].dump(value) if f.name in declared else value
-        for f in fields(record)
-        if (value := getattr(record, f.name)) != f.default
+        name: declared[name].dump(v) if name in declared else v for name, v in values.items() if v is not None
     }
 
 
-def restore_fields(record: type, data: Mapping[str, Any]) -> dict[str, Any]:
+def restore_fields(declared: Declared, data: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `dump_fields`. Stored data is not validated again, so limits may change."""
-    declared = declared_fields(record)
     return {name: declared[name].restore(v) if name in declared else v for name, v in data.items()}

@@ -89,8 +89,8 @@ def _claimed_reply(record: Record, person: Person) -> dict[str, Any]:
     passages = {passage.evidence_id: passage.to_dict() for passage in asked.evidence}
     result = result_of(record, {"cycle": case.cycle})
     return reply | {
-        **{name: getattr(asked, name) for name in _ASKED},
-        "history": [{"role": turn.role, "content": turn.content} for turn in asked.history],
+        **{name: asked.values()[name] for name in _ASKED},
+        "history": asked.fields["history"] or [],
         "application": case.application.name,
         "evidence": [passages[item.evidence_id] | item.to_dict() for item in result.untouched.verdicts],
         "open_doubts": [doubt.code for doubt in result.doubts if doubt.found],

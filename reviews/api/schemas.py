@@ -5,7 +5,7 @@ from typing import Any
 from gate import request as shape
 from gate.decision.verdicts import VERDICTS
 from gate.request.field_types import Schema as Schema
-from gate.request.field_types import field_schemas, object_schema, required_fields
+from gate.request.field_types import field_schemas, object_schema
 from reviews import states
 
 strict = object_schema
@@ -43,13 +43,13 @@ def reply(properties: dict[str, Schema], *optional: str) -> Schema:
     }
 
 
-_PASSAGE_FIELDS = field_schemas(shape.Passage) | {
+_PASSAGE_FIELDS = field_schemas(shape.PASSAGE_FIELDS) | {
     "origin": TEXT | {"description": "`precedent:ID`, on a passage that a reviewer kept."}
 }
 PASSAGE = reply(_PASSAGE_FIELDS, *(name for name in _PASSAGE_FIELDS if name not in ("evidence_id", "text")))
 PASSAGES = shape.REQUEST_FIELDS["evidence"].schema
 
-REQUEST = strict(field_schemas(shape.Request), *required_fields(shape.Request)) | {
+REQUEST = strict(field_schemas(shape.REQUEST_FIELDS), *shape.REQUIRED_FIELDS) | {
     "example": {
         "request_id": "hr-0042",
         "route_reason": "uncertainty_high",

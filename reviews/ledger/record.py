@@ -55,9 +55,6 @@ class Record:
     def policy(self) -> Policy:
         return self.case.policy_version.policy
 
-    def named(self, *names: str) -> list[Entry[events.Payload]]:
-        return [entry for entry in self.entries if entry.name in names]
-
     def of(self, *kinds: type[_P]) -> list[Entry[_P]]:
         return entries_of(self.entries, *kinds)
 
@@ -102,9 +99,6 @@ class Record:
         """Each passage's verdict in the last judgment that the rules made."""
         cycle = self.judgments[-1].payload.cycle
         return [verdict for verdict in self.payloads(events.EvidenceJudge) if verdict.cycle == cycle]
-
-    def verdicts_of(self, judgment: Entry[events.FinalDecision]) -> list[Entry[events.EvidenceJudge]]:
-        return [e for e in self.of(events.EvidenceJudge) if e.payload.cycle == judgment.payload.cycle]
 
     @cached_property
     def pending(self) -> list[Entry[events.FindingsPending]]:

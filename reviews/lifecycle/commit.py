@@ -72,7 +72,7 @@ def _is_allowed_by_the_rules(change: Change) -> bool:
     return any(
         isinstance(event, events.FinalDecision)
         and event.judgment == "ALLOW"
-        and event.rules[-1] == RuleName.SUFFICIENT
+        and event.rules[-1:] == (RuleName.SUFFICIENT,)
         for event in change.events
     )
 

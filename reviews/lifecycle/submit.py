@@ -60,10 +60,11 @@ def _within_capacity(judged: Judged, policy: Policy) -> Judged:
 
 
 def _case_text(case: Case, request: Request) -> CaseText:
+    standalone = request.fields["standalone_query"] or ""
     return CaseText(
         case=case,
         user_query=request.user_query,
-        search_text=fold(f"{request.request_id} {request.user_query} {request.standalone_query or ''}"),
+        search_text=fold(f"{request.request_id} {request.user_query} {standalone}"),
         request_digest=request_digest(case, request),
     )
 
@@ -79,7 +80,7 @@ def _store(
         request_id=request.request_id,
         policy_version=version,
         route_reason=request.route_reason,
-        intent_hint=request.intent_hint or "",
+        intent_hint=request.fields["intent_hint"] or "",
         queue=queue.name,
         question_key=question_key(request),
         judge_ms=judged.judge_ms,

@@ -10,6 +10,7 @@ from django.db.models import JSONField, Max, QuerySet
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
+from gate.decision.events import EventName
 from reviews import clock
 from reviews.db import write_transaction
 from reviews.models import Event
@@ -25,7 +26,7 @@ _FOLDED, _SEEN, _SEEN_AT = (("cursor", name) for name in ("folded", "seen", "see
 
 def _count(events: QuerySet[Event]) -> Totals:
     data = Cast("data", JSONField())
-    rows = events.filter(name="FINAL_DECISION").values_list(
+    rows = events.filter(name=EventName.FINAL_DECISION).values_list(
         KeyTextTransform("reason_code", data), KeyTextTransform("duration_ms", data)
     )
     totals = Totals()

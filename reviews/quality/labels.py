@@ -50,7 +50,7 @@ def _line(past: Past, then: PastJudgment, label: str, **about: Any) -> bytes:
     passages = tuple(replace(p, permission_expires=None, origin=None) for p in readable)
     subject = past.subject
     unique_id = subject.trace_id if isinstance(subject, Case) else subject.preview_id
-    request = replace(then.request, request_id=str(unique_id), evidence=passages, on_hold=None)
+    request = replace(then.request, evidence=passages).with_fields(request_id=str(unique_id), on_hold=None)
     row = request.to_dict() | {
         "label": label,
         **about,

@@ -24,7 +24,7 @@ _draw = SystemRandom().random
 def kind_of_check(subject: Case | Preview, request: Request, reason_code: str) -> SpotCheck.Kind | None:
     """None where the judgment rests on what the application stated, or goes to a person anyway."""
     used_precedent = isinstance(subject, Case) and subject.by_precedent
-    if request.is_decision_request:
+    if request.fields["is_decision_request"]:
         return None
     if isinstance(subject, Preview) and reason_code in _EVIDENCE_DOUBTS:
         return SpotCheck.Kind.HOLD

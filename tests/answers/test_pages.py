@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
+from gate.decision.events import AnswerCheck, Receipt
 from reviews.lifecycle.answer import submit_answer
 from reviews.lifecycle.consume import consume_allow
 from reviews.lifecycle.receipt import record_receipt
@@ -29,8 +30,7 @@ def test_the_trace_shows_each_claim_beside_its_words_or_its_fault(submit, applic
     submit_answer(case=case, application=application, data={"text": text})
     record = record_receipt(case=case, application=application, data={"text": "<i>Ask HR.</i>"})
     check, receipt = (
-        render_to_string("answers/event.html", {"entry": entry})
-        for entry in record.named("ANSWER_CHECK", "RECEIPT")
+        render_to_string("answers/event.html", {"entry": entry}) for entry in record.of(AnswerCheck, Receipt)
     )
     assert "<mark>Employees get 90 days of leave.</mark>" in check
     assert "“60 days” is not in the cited passages" in check

@@ -3,15 +3,19 @@ import json
 import pytest
 
 from gate import InvalidInput, judge_request, parse_policy
-from gate.request import REQUEST_FIELDS, RequestFields, Turn, parse_request, restore_request
+from gate.request import Turn, parse_request, restore_request
 from tests.support.judge import ANSWERS, OFF_TOPIC, ScriptedJudge
 from tests.support.samples import policy_text, request_body
 
 CHAT = [{"role": "user", "content": "How long is parental leave?"}, {"role": "assistant", "content": ANSWERS}]
 
 
-def test_the_clients_type_has_every_field():
-    assert {"user_query", "evidence", *RequestFields.__annotations__} == set(REQUEST_FIELDS)
+def test_a_field_that_is_left_out_or_null_reads_as_none_and_is_not_stored():
+    request = parse_request(request_body() | {"on_hold": None, "is_decision_request": False})
+    assert (request.fields["on_hold"], request.fields["intent_hint"]) == (None, None)
+    assert {"on_hold", "intent_hint", "is_decision_request"} & set(request.to_dict()) == {
+        "is_decision_request"
+    }
 
 
 def test_the_last_twenty_turns_are_kept_and_stored():

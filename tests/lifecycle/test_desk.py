@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 
 from gate import InvalidInput
+from gate.decision.events import Observed
 from reviews import clock
 from reviews.errors import Conflict
 from reviews.ledger.record import load_record
@@ -45,7 +46,7 @@ def read(api, case):
 
 
 def events(case, name):
-    return load_record(Case.objects.get(pk=case.pk)).named(name)
+    return [entry for entry in load_record(Case.objects.get(pk=case.pk)).entries if entry.name == name]
 
 
 @pytest.fixture
@@ -194,4 +195,4 @@ def test_two_readers_who_reject_opposite_sides_of_a_conflict_differ(submit, oper
     case = review_case(case=case, person=operator, data={"cycle": 1, "verdicts": {"E1": "REJECT"}}).case
     record = review_case(case=case, person=second, data={"cycle": 2, "verdicts": {"E2": "REJECT"}})
     assert (record.case.reason_code, record.case.second_reader_id) == ("REVIEW.SECOND_REVIEW", second.pk)
-    assert (record.named("OBSERVATION")[-1].data["agreed"], len(record.pending)) == (False, 2)
+    assert (record.payloads(Observed)[-1].agreed, len(record.pending)) == (False, 2)

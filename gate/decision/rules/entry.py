@@ -22,7 +22,7 @@ _PROHIBITIONS = {
 
 
 def no_decision_request(request: Request, policy: Policy, facts: Facts) -> RuleResult:
-    if request.is_decision_request:
+    if request.fields["is_decision_request"]:
         return RuleResult("The application declared this a request for a decision.", reasons.DECISION_BLOCKED)
     if not facts.screening:
         return RuleResult("None was declared, and the detector gave no score.")
@@ -34,7 +34,7 @@ def no_decision_request(request: Request, policy: Policy, facts: Facts) -> RuleR
 
 
 def permission(request: Request, policy: Policy, facts: Facts) -> RuleResult:
-    if request.permission_to_answer is not True:
+    if request.fields["permission_to_answer"] is not True:
         return RuleResult("The request does not state permission to answer.", reasons.PERMISSION_MISSING)
     if policy.permission.roles and request.role not in policy.permission.roles:
         return RuleResult(

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             else:
                 emit(result)
                 counts[str(result["judgment"])] += 1
-            unstated += isinstance(row, RequestRow) and row.request.permission_to_answer is None
+            unstated += isinstance(row, RequestRow) and row.request.fields["permission_to_answer"] is None
             report(done, file.total)
     console.note(", ".join(f"{count:,} {name}" for name, count in sorted(counts.items())))
     if unstated:
