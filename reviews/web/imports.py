@@ -22,6 +22,7 @@ ENCODINGS = (
     ("utf-8", "Unicode (UTF-8)"),
     ("utf-16", "Unicode (UTF-16)"),
     ("cp1252", "Western (Windows-1252)"),
+    ("utf-8+cp1252", "A mix of UTF-8 and Windows-1252"),
     ("mac_roman", "Western (Mac)"),
     ("cp850", "Western (DOS)"),
     ("cp1250", "Central European (Windows-1250)"),
