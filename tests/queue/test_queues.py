@@ -107,6 +107,21 @@ def test_moving_keeps_the_deadline_and_can_hide_the_case_from_its_mover(cases, o
     assert back.json()["queue"] == "it"
 
 
+def test_the_move_dialog_names_a_private_queue_only_to_those_who_see_it(cases, operator, admin):
+    case, member = cases["general"], make_member("member", "operator", "people")
+    for person in (member, admin):
+        page = signed_in(person).get(page_of(case)).text
+        assert "people (private)" in page
+        assert "to_private" not in page
+    page = signed_in(operator).get(page_of(case)).text
+    assert "people" not in page
+    assert 'name="to_private"' in page
+    misspelt = act(operator, case, "move", to_queue="it", to_private="peple", move_note="A grievance")
+    assert (misspelt.status_code, fresh(case).queue) == (422, "general")
+    act(operator, case, "move", to_queue="it", to_private=" people ", move_note="A grievance")
+    assert fresh(case).queue == "people"
+
+
 def test_an_escalated_case_is_marked_and_has_a_view(cases, operator):
     with clock.fixed_at(clock.now() + timedelta(hours=3)):
         sweep_deadlines()

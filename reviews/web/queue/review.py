@@ -108,7 +108,7 @@ def hand_over(request: PageRequest, case: Case, form: ReviewForm) -> HttpRespons
 
 @case_action("move")
 def move(request: PageRequest, case: Case, form: ReviewForm) -> HttpResponseBase:
-    queue = request.POST.get("to_queue", "")
+    queue = request.POST.get("to_private", "").strip() or request.POST.get("to_queue", "")
     move_case(case=case, person=request.user, queue=queue, note=form.joined("note", "move_note"))
     claims.skip_case(case=case, person=request.user)
     return _notes_sent(show_next_case(request, f"Moved to {queue}."), case)

@@ -67,6 +67,7 @@ def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
     person, case, held = scope.person, record.case, is_held(record)
     holder = holder_id(case, scope.now)
     is_with_another = holder not in (None, person.pk)
+    others = [queue for queue in scope.policy.queues if queue.name != case.queue]
     return {
         "is_held": held,
         "is_mine": holder == person.pk,
@@ -76,8 +77,10 @@ def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
         "colleagues": possible_readers(case)
         .exclude(pk=holder or person.pk)
         .values_list("username", flat=True),
-        # Anyone may send a case to a private queue, as they must a sensitive one that arrived elsewhere.
-        "other_queues": [queue for queue in scope.policy.queues if queue.name != case.queue],
+        "other_queues": [queue for queue in others if queue.name not in scope.hidden],
+        # Anyone may send on a sensitive case that arrived elsewhere, but is not shown the queues' names.
+        "has_hidden_queues": any(queue.name in scope.hidden for queue in others),
+        "has_queues": bool(others),
         "is_private": scope.policy.queue_named(case.queue).private,
         "saved_replies": list(scope.policy.replies.items()),
     }
