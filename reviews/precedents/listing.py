@@ -112,7 +112,7 @@ def open_allows(cases: QuerySet[Case]) -> QuerySet[Case]:
     return cases.filter(state__in=(State.ALLOWED, State.ANSWERING), expires_at__gt=clock.now())
 
 
-def earlier_findings(person: Person, case: Case, passages: Sequence[Passage]) -> dict[str, list[Any]]:
+def earlier_findings(person: Person, case: Case, passages: Sequence[Passage]) -> dict[str, list[Precedent]]:
     """For each evidence id, the most used live verdicts on the same text for other questions."""
     keys = {passage.evidence_id: text_key(passage.text) for passage in passages}
     if not Precedent.objects.filter(text_key__in=keys.values(), application=case.application_id).exists():
@@ -122,7 +122,7 @@ def earlier_findings(person: Person, case: Case, passages: Sequence[Passage]) ->
         visible_precedents(person).live().filter(text_key__in=keys.values(), application=case.application_id)
     )
     others = on_texts.exclude(verdict="").exclude(Exists(on_this_question))
-    by_text: dict[str, list[Any]] = {}
-    for row in with_uses(others, person).order_by("-uses", "-pk")[: 20 * len(keys)]:
+    by_text: dict[str, list[Precedent]] = {}
+    for row in others.select_related("made_by").order_by(_use_count(person).desc(), "-pk")[: 20 * len(keys)]:
         by_text.setdefault(row.text_key, []).append(row)
     return {name: by_text[key][:_EARLIER_FINDINGS_SHOWN] for name, key in keys.items() if key in by_text}

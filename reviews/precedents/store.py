@@ -10,7 +10,7 @@ from gate.decision.new_precedents import NewPrecedent
 from gate.decision.precedents import question_key, text_key
 from gate.policy import Policy
 from gate.request import Request
-from reviews.access import visible_to
+from reviews.access import actor_of, visible_to
 from reviews.errors import PrecedentEnded
 from reviews.ledger.chain import canonical_json
 from reviews.models import Case, Person
@@ -22,9 +22,13 @@ from reviews.search import fold
 _OPENING_CHARS = 300
 
 
-def _unsaved(case: Case, request: Request, new: NewPrecedent) -> Precedent:
-    names = [actor.removeprefix("person:") for actor in new.made_by[-2:]]
-    people = [Person.objects.get(username=name) for name in names]
+def _reviewers(new: Sequence[NewPrecedent]) -> dict[str, Person]:
+    """By the names that the ledger gives them."""
+    names = {actor.removeprefix("person:") for item in new for actor in item.made_by}
+    return {actor_of(person): person for person in Person.objects.filter(username__in=names)}
+
+
+def _unsaved(case: Case, request: Request, new: NewPrecedent, people: Sequence[Person]) -> Precedent:
     row = Precedent(
         application_id=case.application_id,
         case=case,
@@ -45,6 +49,12 @@ def _unsaved(case: Case, request: Request, new: NewPrecedent) -> Precedent:
             row.kept = canonical_json({"passage": passage.to_dict(), **scope})
     row.search_text = fold(f"{row.user_query} {row.source} {row.quote} {row.opening}")
     return row
+
+
+def _texts_with_precedents(case: Case, rows: Sequence[Precedent]) -> set[str]:
+    keys = {row.text_key for row in rows}
+    found = Precedent.objects.filter(text_key__in=keys, application=case.application_id)
+    return set(found.values_list("text_key", flat=True).distinct())
 
 
 def _equivalents(row: Precedent, asked: str, same_as: Collection[int], now: datetime) -> list[Precedent]:
@@ -81,20 +91,28 @@ def store_precedents(
     now: datetime,
 ) -> list[int]:
     """Returns the ids of the precedents that now hold these findings."""
-    asked, ids, changed = question_key(request), [], []
+    asked, reviewers, ids, changed = question_key(request), _reviewers(new), [], []
+    rows = [_unsaved(case, request, item, [reviewers[actor] for actor in item.made_by[-2:]]) for item in new]
+    # Most texts have no precedent yet, and then there is none to overrule or to repeat.
+    on_record = _texts_with_precedents(case, rows)
     wording = {"question": request.question, "follows_chat": bool(request.context_turns), "case": case}
-    for row in (_unsaved(case, request, item) for item in new):
-        if row.verdict:
+    for row in rows:
+        is_known = row.text_key in on_record
+        if is_known and row.verdict:
             _end_disagreement(row, now)
-        holders = _equivalents(row, asked, same_as, now)
+        holders = _equivalents(row, asked, same_as, now) if is_known else []
+        added = wording | {"added_by": row.reviewers[-1]}
+        for holder in holders:
+            ids.append(holder.pk)
+            if Wording.objects.get_or_create(added, precedent=holder, question_key=asked)[1]:
+                changed.append(holder.pk)
         if not holders:
             row.created_at, row.expires_at = now, now + policy.precedents.lifetime
             row.save()
-        for holder in holders or [row]:
-            ids.append(holder.pk)
-            defaults = wording | {"added_by": row.reviewers[-1]}
-            if Wording.objects.get_or_create(defaults, precedent=holder, question_key=asked)[1]:
-                changed.append(holder.pk)
+            Wording.objects.create(precedent=row, question_key=asked, **added)
+            on_record.add(row.text_key)
+            ids.append(row.pk)
+            changed.append(row.pk)
     schedule_for_precedents(changed)
     return list(dict.fromkeys(ids))
 
