@@ -24,6 +24,10 @@ ANALYSTS = (Role.ANALYST, Role.ADMIN)
 ADMINS = (Role.ADMIN,)
 EVERYONE = tuple(Role)
 
+# Most pages run these, so they are composed once. Each use reads the rows afresh.
+_MEMBER_QUEUES = Membership.objects.values_list("queue", flat=True)
+_TEXTS_WITH_PRIVATE = PolicyVersion.objects.filter(text__contains="private").values_list("text", flat=True)
+
 _T = TypeVar("_T")
 _remembered: ContextVar[dict[object, Any] | None] = ContextVar("remembered_access", default=None)
 
@@ -69,7 +73,7 @@ def visible_applications(person: Person) -> QuerySet[Application]:
 
 def queue_names() -> list[str]:
     """The active policy's queues, in its order."""
-    workspace = Workspace.objects.select_related("active").first()
+    workspace = find_row(Workspace, "active", id=1)
     return [queue.name for queue in workspace.active.policy.queues] if workspace else [GENERAL_QUEUE]
 
 
@@ -79,8 +83,7 @@ def _private_in(policy_text: str) -> frozenset[str]:
 
 
 def _read_private_queues() -> frozenset[str]:
-    texts = PolicyVersion.objects.filter(text__contains="private").values_list("text", flat=True)
-    ever_private = frozenset[str]().union(*map(_private_in, texts))
+    ever_private = frozenset[str]().union(*map(_private_in, _TEXTS_WITH_PRIVATE.all()))
     workspace = find_row(Workspace, "active", id=1) if ever_private else None
     if not workspace:
         return ever_private
@@ -97,18 +100,13 @@ def private_queues() -> frozenset[str]:
 
 
 def own_queues(person: Person) -> list[str]:
-    return _once(person.pk, lambda: sorted(person.memberships.values_list("queue", flat=True)))
+    return _once(person.pk, lambda: sorted(_MEMBER_QUEUES.filter(person=person.pk)))
 
 
 def hidden_queues(person: Person) -> frozenset[str]:
     """The private queues that this person is no member of. An admin sees them all."""
     private = frozenset() if person.is_admin else private_queues()
     return private.difference(own_queues(person)) if private else private
-
-
-def visible_queues(person: Person) -> list[str]:
-    hidden = hidden_queues(person)
-    return [name for name in queue_names() if name not in hidden]
 
 
 def visible_to(person: Person, case: str = "") -> Q:

@@ -1,4 +1,4 @@
-"""Raw lookups, inserts and updates for the paths that every case takes. Use the ORM everywhere else.
+"""Raw lookups, inserts and updates for the paths that every case or page takes. Use the ORM elsewhere.
 
 The ORM takes longer to compose such a statement than the database takes to run it, so these compose each
 one once. Each makes its whole operation over a fifth faster, which `benchmarks.raw_sql` checks.

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from gate.policy import Policy, parse_policy
 from reviews import clock
+from reviews.db.rows import find_row
 
 _parse_once = lru_cache(maxsize=64)(parse_policy)
 
@@ -57,4 +58,5 @@ class Heartbeat(models.Model):
 
     @staticmethod
     def last(name: str) -> datetime | None:
-        return Heartbeat.objects.filter(name=name).values_list("at", flat=True).first()
+        beat = find_row(Heartbeat, name=name)
+        return beat.at if beat else None

@@ -132,7 +132,8 @@ def possible_readers(case: Case) -> QuerySet[Person]:
 def _free_copies(case: Case, person: Person, receiver: Person, now: datetime) -> None:
     """A question is with one person at a time, so the giver's claims on its other copies end."""
     copies.lock_copies(case)
-    claimed = copies.copies_with_others(case, receiver, now)
+    ids = [copy.pk for copy in copies.copies_with_others(case, receiver, now)]
+    claimed = Case.objects.filter(pk__in=ids)
     given_up = lock_available_rows(claimed if person.is_admin else claimed.filter(claimed_by=person))
     commit(*(_release(copy, actor_of(person), now, "released", {}) for copy in given_up))
     copies.require_copies_free(case, receiver, now)

@@ -6,10 +6,10 @@ While precedents are on, one review can settle them all, so they share a row and
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import connection
-from django.db.models import CharField, Count, Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import CharField, Count, Exists, Func, OuterRef, Q, QuerySet
 
 from gate.policy import Policy
 from reviews.errors import Conflict
@@ -21,9 +21,17 @@ GROUP_FIELDS = ("application_id", "queue", "question_key")
 Group = tuple[int, str, str]
 
 _SETTLING = timedelta(seconds=30)  # if the background work is stuck, people get the copies after this
-_GROUP_NAME = Concat(
-    "question_key", Cast("application_id", CharField()), Value(":"), "queue", output_field=CharField()
+_CLAIM_COLUMNS = Case.objects.values_list("pk", "claimed_by_id", "claimed_by__username", *GROUP_FIELDS)
+_GROUP_NAME = Func(
+    *GROUP_FIELDS, template="(%(expressions)s)", arg_joiner=" || ':' || ", output_field=CharField()
 )
+
+
+class Claim(NamedTuple):
+    case_id: int
+    holder_id: int
+    holder: str
+    group: Group
 
 
 def groups_copies(policy: Policy) -> bool:
@@ -47,7 +55,7 @@ def count_copies(cases: QuerySet[Case], question_keys: Collection[str]) -> dict[
 
 
 def without_groups(cases: QuerySet[Case], groups: Collection[Group]) -> QuerySet[Case]:
-    names = [f"{key}{application}:{queue}" for application, queue, key in groups if key]
+    names = [f"{application}:{queue}:{key}" for application, queue, key in groups if key]
     return cases.alias(group_name=_GROUP_NAME).exclude(group_name__in=names) if names else cases
 
 
@@ -67,24 +75,28 @@ def without_those_being_settled(cases: QuerySet[Case], now: datetime) -> QuerySe
     return cases
 
 
-def claims_of_others(person: Person, now: datetime) -> dict[int, Group]:
-    """The cases that other people have claimed, with their groups. There are few, under a small index."""
-    claims = Case.objects.filter(claim_expires_at__gt=now).values_list("pk", "claimed_by_id", *GROUP_FIELDS)
-    return {pk: (app, queue, key) for pk, holder, app, queue, key in claims if holder != person.pk}
+def live_claims(now: datetime) -> list[Claim]:
+    """Asked on its own, this reads the small index of claims. Among other conditions it scans the queue."""
+    rows = _CLAIM_COLUMNS.filter(claim_expires_at__gt=now)
+    return [
+        Claim(pk, holder_id, holder, (app, queue, key)) for pk, holder_id, holder, app, queue, key in rows
+    ]
 
 
-def copies_with_others(case: Case, person: Person, now: datetime) -> QuerySet[Case]:
+def copies_with_others(case: Case, person: Person, now: datetime) -> list[Case]:
     """The copies of a case that someone else has claimed."""
     ids = [
-        pk for pk, group in claims_of_others(person, now).items() if group == group_of(case) and pk != case.pk
+        claim.case_id
+        for claim in live_claims(now)
+        if claim.group == group_of(case) and claim.case_id != case.pk and claim.holder_id != person.pk
     ]
     if not (ids and case.question_key and groups_copies(active_version().policy)):
-        return Case.objects.none()
-    return Case.objects.filter(pk__in=ids, due_at__gt=now)
+        return []
+    return list(Case.objects.filter(pk__in=ids, due_at__gt=now))
 
 
 def require_copies_free(case: Case, person: Person, now: datetime) -> None:
-    if claimed := list(copies_with_others(case, person, now)):
+    if claimed := copies_with_others(case, person, now):
         raise Conflict(
             "claimed", f"{claimed[0].claimed_by} is working on another case with the same question."
         )

@@ -14,7 +14,7 @@ from reviews.models import Case, Person
 from reviews.queue import copies
 from reviews.queue.count_cache import cached_if_large
 from reviews.queue.scope import Scope
-from reviews.queue.selection import ALL_QUEUES, Selection
+from reviews.queue.selection import ALL_QUEUES, VIEWS, Selection
 from reviews.search import search_cases
 
 PAGE_SIZE = 50
@@ -22,8 +22,8 @@ EXPIRING_SOON = timedelta(hours=1)
 
 _ESCALATED = Q(escalated_at__isnull=False)
 _ROW_COLUMNS = (
-    *("trace_id", "reason_code", "expires_at", "escalated_at", "intent_hint", "application__name"),
-    *("claim_expires_at", "claimed_by__username", "second_reader_id", *copies.GROUP_FIELDS),
+    *("id", "trace_id", "reason_code", "expires_at", "escalated_at", "intent_hint", "second_reader_id"),
+    *copies.GROUP_FIELDS,
 )
 
 
@@ -33,12 +33,6 @@ def cases_of(person: Person) -> QuerySet[Case]:
 
 def unclaimed(now: datetime) -> Q:
     return Q(claim_expires_at=None) | Q(claim_expires_at__lte=now)
-
-
-def claimed_ids(scope: Scope) -> list[int]:
-    """Asked on its own, this reads the small index of claims. Among other conditions it scans the queue."""
-    claimed = Case.objects.filter(claim_expires_at__gt=scope.now, claimed_by=scope.person)
-    return list(claimed.values_list("pk", flat=True))
 
 
 def chosen_queues(scope: Scope, queue: str) -> Collection[str]:
@@ -51,7 +45,7 @@ def chosen_queues(scope: Scope, queue: str) -> Collection[str]:
 def _in_view(cases: QuerySet[Case], view: str, scope: Scope) -> QuerySet[Case]:
     match view:
         case "mine":
-            return cases.filter(pk__in=claimed_ids(scope), claimed_by=scope.person)
+            return cases.filter(pk__in=scope.own_claim_ids, claimed_by=scope.person)
         case "unclaimed":
             return cases.filter(unclaimed(scope.now))
         case "expiring":
@@ -84,18 +78,18 @@ def selected_cases(scope: Scope, selection: Selection) -> QuerySet[Case]:
 
 @dataclass(frozen=True)
 class Counts:
-    """How many cases pass the filters, in each queue, lane and view."""
+    """How many cases pass the filters, for each view and then each queue and lane."""
 
     scope: Scope
-    cases: Counter[tuple[str, str, str]]
+    cases: dict[str, Counter[tuple[str, str]]]
 
     def of(self, selection: Selection, **changes: str) -> int:
         chosen = vars(selection) | changes
         queues = chosen_queues(self.scope, chosen["queue"])
         return sum(
             count
-            for (queue, lane, view), count in self.cases.items()
-            if view == chosen["view"] and chosen["lane"] in ("", lane) and (not queues or queue in queues)
+            for (queue, lane), count in self.cases[chosen["view"]].items()
+            if chosen["lane"] in ("", lane) and (not queues or queue in queues)
         )
 
     def with_others(self, selection: Selection) -> int:
@@ -105,7 +99,7 @@ class Counts:
     @property
     def queues(self) -> list[str]:
         """The policy's queues, then those that it has dropped and that still hold cases."""
-        return list(dict.fromkeys([*self.scope.queues, *sorted(queue for queue, _, _ in self.cases)]))
+        return list(dict.fromkeys([*self.scope.queues, *sorted(queue for queue, _ in self.cases[""])]))
 
 
 def count_cases(scope: Scope, selection: Selection) -> Counts:
@@ -123,19 +117,15 @@ def count_cases(scope: Scope, selection: Selection) -> Counts:
         if selection.is_filtered
         else cached_if_large(scope, escalates, lambda: list(query), lambda rows: sum(row[2] for row in rows))
     )
-    counts: Counter[tuple[str, str, str]] = Counter()
+    counts: dict[str, Counter[tuple[str, str]]] = {view: Counter() for view in VIEWS}
     for queue, lane, held, expiring, escalated in totals:
-        for view, count in {
-            "": held,
-            "unclaimed": held,
-            "expiring": expiring,
-            "escalated": escalated,
-        }.items():
-            counts[queue, lane, view] = count
-    claimed = cases.filter(pk__in=Case.objects.filter(claim_expires_at__gt=scope.now))
-    for queue, lane, holder in claimed.values_list("queue", "lane", "claimed_by_id"):
-        counts[queue, lane, "unclaimed"] -= 1
-        counts[queue, lane, "mine"] += holder == scope.person.pk
+        counts[""][queue, lane] = counts["unclaimed"][queue, lane] = held
+        counts["expiring"][queue, lane], counts["escalated"][queue, lane] = expiring, escalated
+    holders = {claim.case_id: claim.holder_id for claim in scope.claims} if totals else {}
+    claimed = cases.filter(pk__in=holders).values_list("pk", "queue", "lane") if holders else ()
+    for pk, queue, lane in claimed:
+        counts["unclaimed"][queue, lane] -= 1
+        counts["mine"][queue, lane] += holders[pk] == scope.person.pk
     return Counts(scope, counts)
 
 
@@ -153,8 +143,7 @@ def shows_one_row_per_question(scope: Scope, selection: Selection) -> bool:
 def _add_copies(rows: list[dict[str, Any]], cases: QuerySet[Case], scope: Scope) -> None:
     keys = {row["question_key"] for row in rows} - {""}
     counts = copies.count_copies(cases, keys)
-    claimed = Case.objects.filter(claim_expires_at__gt=scope.now)
-    holders = {row[:3]: row[3] for row in claimed.values_list(*copies.GROUP_FIELDS, "claimed_by__username")}
+    holders = {claim.group: claim.holder for claim in scope.claims}
     for row in rows:
         if row["question_key"]:
             group = row["application_id"], row["queue"], row["question_key"]
@@ -169,10 +158,8 @@ def queue_page(scope: Scope, selection: Selection, number: int) -> QueuePage:
         number = max(ceil(listed[: number * PAGE_SIZE].count() / PAGE_SIZE), 1)
     columns = listed.values(*_ROW_COLUMNS, question=Left("text__user_query", 300))
     found = list(columns[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
-    rows: list[dict[str, Any]] = [dict(row) for row in found[:PAGE_SIZE]]
-    for row in rows:
-        is_claimed = row["claim_expires_at"] and row["claim_expires_at"] > scope.now
-        row |= {"copies": 1, "holder": row["claimed_by__username"] if is_claimed else ""}
+    holders = {claim.case_id: claim.holder for claim in scope.claims}
+    rows = [{**row, "copies": 1, "holder": holders.get(row["id"], "")} for row in found[:PAGE_SIZE]]
     if is_grouped:
         _add_copies(rows, cases, scope)
     return QueuePage(number, rows, len(found) > PAGE_SIZE)

@@ -10,13 +10,14 @@ from gate.fields import read_choice
 from gate.policy import reasons
 from reviews.access import REVIEWERS, require_role
 from reviews.db import lock_available_rows, write_transaction
+from reviews.db.rows import find_row
 from reviews.errors import Refused
 from reviews.lifecycle.second_review import require_may_read
 from reviews.models import Case, Person
 from reviews.models.queue import Skip
 from reviews.queue import copies
 from reviews.queue.claims import LONG_LEASE, PAGE_LEASE, take_claim
-from reviews.queue.listing import claimed_ids, count_cases, selected_cases, unclaimed
+from reviews.queue.listing import count_cases, selected_cases, unclaimed
 from reviews.queue.scope import Scope
 from reviews.queue.selection import ALL_QUEUES, Selection
 
@@ -43,10 +44,15 @@ def _free(scope: Scope, selection: Selection) -> QuerySet[Case]:
     if not copies.groups_copies(scope.policy):
         return cases
     busy = {
-        *copies.claims_of_others(person, scope.now).values(),
+        *(claim.group for claim in scope.claims if claim.holder_id != person.pk),
         *(() if selection.copies else skipped.values()),
     }
     return copies.without_those_being_settled(copies.without_groups(cases, busy), scope.now)
+
+
+def _lock_first(cases: QuerySet[Case]) -> Case | None:
+    pk = lock_available_rows(cases).values_list("pk", flat=True).first()
+    return find_row(Case, "application", "policy_version", id=pk) if pk else None
 
 
 def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case | None:
@@ -54,8 +60,7 @@ def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case
         try:
             # A refusal rolls back to this savepoint, which frees the locks before the next case is tried.
             with transaction.atomic():
-                case = lock_available_rows(cases.select_related("application", "policy_version")).first()
-                if case:
+                if case := _lock_first(cases):
                     require_may_read(case, scope.person)
                     take_claim(case, scope.person, scope.now, length)
                 return case
@@ -85,7 +90,7 @@ def open_next(*, person: Person, selection: Selection) -> Case | None:
     require_role(person, REVIEWERS)
     with write_transaction():
         scope = Scope.of(person)
-        claimed = claimed_ids(scope)
+        claimed = scope.own_claim_ids
         case = _claim_first(_own_claims(scope, selection, claimed), scope, PAGE_LEASE) if claimed else None
         if case or selection.view == "mine":
             return case

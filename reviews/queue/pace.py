@@ -1,19 +1,22 @@
 """Whether the team keeps up: arrivals against cases cleared, and what will expire at this pace."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from gate.policy import Calendar, Policy
 from gate.policy.calendars import ALWAYS_OPEN
-from reviews.queue.count_cache import cached_if_large
+from reviews.queue.copies import GROUP_FIELDS, groups_copies
+from reviews.queue.count_cache import cached_if_large, cached_until_change
 from reviews.queue.scope import Scope
 from reviews.states import State
 
 WEEK = timedelta(days=7)
+Ending = Literal["by_hand", "by_precedent", "expired"]
 
 _HOUR = timedelta(hours=1)
 _DAY = timedelta(hours=24)
@@ -34,16 +37,24 @@ class Pace:
 
 
 def count_missed(
-    deadlines: Iterable[datetime], now: datetime, per_hour: float, calendar: Calendar = ALWAYS_OPEN
+    waiting: Iterable[tuple[datetime, Hashable]],
+    now: datetime,
+    per_hour: float,
+    calendar: Calendar = ALWAYS_OPEN,
 ) -> int:
-    """Work through rising deadlines at `per_hour` cases an open hour, and count those that pass first."""
-    reached = missed = 0
+    """Work through rising deadlines at `per_hour` reviews an open hour, and count those that pass first.
+
+    Each deadline comes with its question. One review settles every case of that question that still waits.
+    """
+    reviewed, missed = set[Hashable](), 0
     open_time, previous = timedelta(0), now
-    for deadline in deadlines:
+    for deadline, question in waiting:
+        if question in reviewed:
+            continue
         open_time += calendar.open_between(previous, deadline)
         previous = deadline
-        if reached + 1 <= per_hour * (open_time / _HOUR):
-            reached += 1
+        if len(reviewed) + 1 <= per_hour * (open_time / _HOUR):
+            reviewed.add(question)
         else:
             missed += 1
     return missed
@@ -56,31 +67,46 @@ def pace_window(policy: Policy) -> timedelta:
     return round(min(max(policy.hold.timeout or _DAY, _HOUR), _DAY) / _HOUR) * _HOUR
 
 
-def count_endings(scope: Scope, since: datetime) -> dict[str, tuple[int, int]]:
-    """For each queue, how many holds were cleared and how many expired."""
-    left = scope.cases().filter(left_hold_at__gte=since).values_list("queue")
-    counts = left.annotate(total=Count("pk"), expired=Count("pk", filter=Q(state=State.HOLD_EXPIRED)))
-    return {queue: (total - expired, expired) for queue, total, expired in counts}
+def count_endings(scope: Scope, since: datetime) -> dict[str, Counter[Ending]]:
+    """For each queue, how its holds ended."""
+    left = scope.cases().filter(left_hold_at__gte=since).values_list("queue", "state", "review_saved")
+    endings: dict[str, Counter[Ending]] = defaultdict(Counter)
+    for queue, state, is_by_precedent, count in left.annotate(Count("pk")):
+        ending: Ending = "by_precedent" if is_by_precedent else "by_hand"
+        endings[queue]["expired" if state == State.HOLD_EXPIRED else ending] += count
+    return endings
+
+
+def _waiting(scope: Scope) -> dict[str, list[tuple[datetime | None, Hashable]]]:
+    """For each queue, its cases' deadlines in order, each with a value that only its copies share."""
+    waiting: dict[str, list[tuple[datetime | None, Hashable]]] = defaultdict(list)
+    is_grouped = groups_copies(scope.policy)
+    rows = scope.held().order_by("due_at").values_list("expires_at", *GROUP_FIELDS)
+    for number, (deadline, application, queue, key) in enumerate(rows):
+        waiting[queue].append((deadline, (application, key) if is_grouped and key else number))
+    return waiting
 
 
 def _measure(scope: Scope) -> dict[str, Pace]:
     now, cases = scope.now, scope.cases()
     since = now - pace_window(scope.policy)
-    endings = count_endings(scope, since)
+    endings, waiting = count_endings(scope, since), _waiting(scope)
     holds = cases.filter(created_at__gte=since, first_judgment="HOLD")
     arrivals = dict(holds.values_list("queue").annotate(Count("pk")))
     # A new workspace has not had the whole window in which to clear cases.
     first = cases.order_by("created_at").values_list("created_at", flat=True).first() or now
-    deadlines = defaultdict(list)
-    for queue, deadline in scope.held().order_by("due_at").values_list("queue", "expires_at"):
-        deadlines[queue].append(deadline)
     paces = {}
-    for queue in {*endings, *arrivals, *deadlines}:
-        calendar = scope.policy.queue_named(queue).calendar
-        cleared, expired = endings.get(queue, (0, 0))
+    for queue in {*endings, *arrivals, *waiting}:
+        calendar, ended = scope.policy.queue_named(queue).calendar, endings[queue]
         hours_worked = max(calendar.open_between(max(since, first), now) / _HOUR, 0.25)
-        missed = count_missed(filter(None, deadlines[queue]), now, cleared / hours_worked, calendar)
-        paces[queue] = Pace(arrivals.get(queue, 0), cleared, expired, len(deadlines[queue]), missed)
+        with_deadline = [(deadline, question) for deadline, question in waiting[queue] if deadline]
+        paces[queue] = Pace(
+            arrived=arrivals.get(queue, 0),
+            cleared=ended["by_hand"] + ended["by_precedent"],
+            expired=ended["expired"],
+            held=len(waiting[queue]),
+            will_expire=count_missed(with_deadline, now, ended["by_hand"] / hours_worked, calendar),
+        )
     return paces
 
 
@@ -88,7 +114,7 @@ def pace_by_queue(scope: Scope) -> dict[str, Pace]:
     return cached_if_large(
         scope,
         scope.policy.text,
-        lambda: _measure(scope),
+        lambda: cached_until_change(scope, scope.policy.text, lambda: _measure(scope)),
         lambda paces: sum(pace.held + pace.arrived for pace in paces.values()),
     )
 

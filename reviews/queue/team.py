@@ -44,7 +44,7 @@ def queue_standings(scope: Scope, private: frozenset[str]) -> list[QueueStanding
     for name in dict.fromkeys([*scope.queues, *sorted(held)]):
         calendar = scope.policy.queue_named(name).calendar
         backlog, escalated, oldest = held.get(name, (0, 0, None))
-        settled, expired = endings.get(name, (0, 0))
+        ended = endings[name]
         standings.append(
             QueueStanding(
                 name=name,
@@ -55,8 +55,8 @@ def queue_standings(scope: Scope, private: frozenset[str]) -> list[QueueStanding
                 backlog=backlog,
                 escalated=escalated,
                 oldest_arrival=oldest,
-                settled=settled,
-                expired=expired,
+                settled=ended["by_hand"] + ended["by_precedent"],
+                expired=ended["expired"],
                 will_expire=paces.get(name, Pace()).will_expire,
             )
         )

@@ -6,11 +6,18 @@ from functools import cache
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 
 from reviews.access import ADMINS, ANALYSTS, EVERYONE, REVIEWERS
 from reviews.lifecycle.expire import sweep_is_late
-from reviews.models import Person, Workspace
+from reviews.models import Person
+from reviews.policies.versions import current_workspace
+
+
+@cache
+def _path_of(url_name: str, script_prefix: str) -> str:
+    """Every page shows the whole menu. The prefix is an argument only because the path depends on it."""
+    return reverse(url_name)
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Link:
 
     @property
     def path(self) -> str:
-        return reverse(self.url_name)
+        return _path_of(self.url_name, get_script_prefix())
 
 
 NAVIGATION = (
@@ -62,5 +69,5 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         "current_link": cache(lambda: max(enclosing, key=lambda link: len(link.path), default=None)),
         "guide": f"guides/{role}.md",
         "sweep_is_late": sweep_is_late,
-        "is_sample_workspace": Workspace.objects.filter(is_sample=True).exists,
+        "is_sample_workspace": lambda: current_workspace().is_sample,
     }

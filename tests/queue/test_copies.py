@@ -1,13 +1,17 @@
 """Waiting copies of a question share a row, and go to one person at a time."""
 
+from datetime import timedelta
+
 import pytest
 
+from reviews import clock
 from reviews.errors import Conflict
+from reviews.lifecycle.settle_copies import settle_waiting_copies
 from reviews.queue.claims import claim_case, hand_over, release_case, skip_case
 from reviews.queue.next_case import claim_next
 from tests.support.fixtures import make_application, signed_in, use_policy
 from tests.support.judge import UNSURE
-from tests.support.queue import REUSE, fresh, listed, page_of
+from tests.support.queue import REUSE, fresh, listed, page_of, review
 
 
 @pytest.fixture
@@ -38,6 +42,23 @@ def test_without_precedents_each_case_stands_alone(copies, operator, admin):
     use_policy()
     assert len(listed(operator)) == 3
     assert [claim_next(person=person) for person in (operator, admin)] == copies[:2]
+
+
+def test_the_forecast_counts_one_review_for_all_copies(submit, operator):
+    def pace():
+        return signed_in(operator).get("/queue/").context["pace"]
+
+    use_policy(REUSE, hold="2h")
+    with clock.fixed_at(clock.now() - timedelta(hours=1, minutes=30)):
+        settled = [submit(UNSURE, user_query="Is lunch paid?") for _ in range(4)]
+    review(settled[0], operator, verdicts={"E1": "ACCEPT"})
+    settle_waiting_copies()
+    for _ in range(9):
+        submit(UNSURE, user_query="Is leave paid?")
+    assert (pace().cleared, pace().held, pace().will_expire) == (4, 9, 0)
+    # Those four took one review, and at that pace there is time for only one more.
+    submit(UNSURE, user_query="Is travel paid?")
+    assert pace().will_expire == 1
 
 
 def test_nobody_gets_a_copy_of_a_colleagues_case(copies, submit, operator, admin):

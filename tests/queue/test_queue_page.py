@@ -6,11 +6,13 @@ from django.test.utils import CaptureQueriesContext
 
 from reviews import clock
 from reviews.lifecycle.expire import sweep_deadlines
+from reviews.lifecycle.move import move_case
 from reviews.queue.claims import claim_case
+from reviews.queue.members import set_queues
 from reviews.queue.pace import count_missed
-from tests.support.fixtures import make_application, make_person, signed_in, use_policy
+from tests.support.fixtures import ACTOR, make_application, make_person, signed_in, use_policy
 from tests.support.judge import ANSWERS, POINTS, UNSURE
-from tests.support.queue import events, fresh, listed, page_of, review
+from tests.support.queue import QUEUES, REUSE, events, fresh, listed, page_of, review
 
 
 def test_lanes_views_filters_and_search(submit, operator, admin):
@@ -59,8 +61,8 @@ def test_query_counts_are_equal_for_one_row_and_fifty(submit, operator, admin):
     for n in range(48):
         claim_case(case=submit(UNSURE, app=make_application(f"app-{n % 7}")), person=admin)
     of_fifty_passages = claim_case(case=submit(*(f"{n} {UNSURE}" for n in range(50))), person=admin)
-    assert len(listed(operator)) == 50
     assert count_all(of_fifty_passages) == for_one
+    assert len(listed(operator)) == 50
     submit(UNSURE, user_query="The last")
     assert listed(operator, "page=2") == ["The last"]
 
@@ -101,7 +103,51 @@ def test_a_limited_person_sees_no_other_application(submit):
 )
 def test_the_forecast_works_through_deadlines_in_order(hours_left, per_hour, missed):
     now = clock.now()
-    assert count_missed([now + timedelta(hours=h) for h in hours_left], now, per_hour) == missed
+    waiting = [(now + timedelta(hours=hours), question) for question, hours in enumerate(hours_left)]
+    assert count_missed(waiting, now, per_hour) == missed
+
+
+@pytest.mark.parametrize(("per_hour", "missed"), [(0, 4), (0.5, 2), (1, 0)])
+def test_a_review_in_the_forecast_settles_the_copies_that_still_wait(per_hour, missed):
+    now = clock.now()
+    hours_left = [(1, "leave"), (2, "leave"), (2, "leave"), (3, "pay")]
+    waiting = [(now + timedelta(hours=hours), question) for hours, question in hours_left]
+    assert count_missed(waiting, now, per_hour) == missed
+
+
+def test_the_figures_are_measured_again_only_after_a_change(submit, operator, django_assert_num_queries):
+    use_policy(QUEUES + REUSE)
+    case, client = submit(UNSURE), signed_in(operator)
+    with clock.fixed_at(clock.now()):
+        assert client.get("/queue/").context["pace"].held == 1
+        with django_assert_num_queries(14):
+            client.get("/queue/")
+        move_case(case=case, person=operator, queue="people", note="A grievance")
+        assert client.get("/queue/").context["pace"].held == 0
+        set_queues(person=operator, queues=["people"], actor=ACTOR)
+        assert client.get("/queue/").context["pace"].held == 1
+
+
+def test_a_submit_reads_no_more_for_many_findings_than_for_one(submit, operator):
+    use_policy(REUSE)
+
+    def count_reads(topic, passages):
+        case = submit(*(f"{topic} {n} {UNSURE}" for n in range(passages)), user_query=topic)
+        with CaptureQueriesContext(connection) as captured:
+            review(case, operator, verdicts={f"E{n + 1}": "REJECT" for n in range(passages)})
+        assert case.precedents_made.count() == passages
+        return sum(query["sql"].startswith("SELECT") for query in captured)
+
+    assert count_reads("Leave", 1) == count_reads("Pay", 5)
+
+
+def test_the_case_list_reads_no_column_row_by_row(submit, operator, django_assert_num_queries):
+    use_policy(QUEUES)
+    for passage in (UNSURE, ANSWERS, POINTS):
+        submit(passage)
+    client = signed_in(operator)
+    with django_assert_num_queries(12):
+        client.get("/cases/")
 
 
 def test_the_queue_shows_whether_the_team_keeps_up(submit, operator):

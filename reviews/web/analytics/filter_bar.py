@@ -13,7 +13,7 @@ from django.utils import timezone
 from gate.errors import InvalidInput
 from gate.policy import reasons
 from reviews import wording
-from reviews.access import queue_names
+from reviews.access import queue_names, reading_access_once
 from reviews.analytics.dimensions import DIMENSIONS
 from reviews.analytics.periods import RANGES, read_moment, write_moment
 from reviews.analytics.selection import FILTER_NAMES, LOOKUPS, OF_CASES_ONLY, Selection, read_selection
@@ -86,6 +86,7 @@ def filtered(
 
     def decorate(view: View) -> View:
         @wraps(view)
+        @reading_access_once()
         def with_selection(request: PageRequest, **kwargs: Any) -> HttpResponseBase:
             given, problems = _given(request, cases_only), {}
             while True:

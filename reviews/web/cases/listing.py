@@ -26,6 +26,16 @@ from reviews.web.pages import PageRequest, page
 
 PAGE_SIZE = 50
 _NEWEST_FIRST = ("-created_at", "-pk")
+_PREVIEW_COLUMNS = ("request_id", "application_id", "reason_code", "created_at", "words")
+_CASE_COLUMNS = (
+    "request_id",
+    "application_id",
+    "reason_code",
+    "created_at",
+    "trace_id",
+    "state",
+    "terminal_reason",
+)
 _COUNTED_AT_ONCE = 1000
 _QUESTION_CHARS = 240
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -61,7 +71,7 @@ def _page_of_latest_matches(selection: Selection) -> list[Case]:
         return []
     others = replace(selection, params={name: v for name, v in selection.params.items() if name != "q"})
     matches = search_latest(others.cases(), " ".join(selection.params["q"]))
-    found = list(matches.order_by(*_NEWEST_FIRST)[: PAGE_SIZE + 1])
+    found = list(matches.only(*_CASE_COLUMNS).order_by(*_NEWEST_FIRST)[: PAGE_SIZE + 1])
     return found if len(found) > PAGE_SIZE else []
 
 
@@ -69,7 +79,8 @@ def _page_of_latest_matches(selection: Selection) -> list[Case]:
 @filtered("Cases", "all", with_search=True)
 def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
     matching: QuerySet[Any] = selection.rows()
-    ordered = matching.order_by(*_NEWEST_FIRST)
+    columns = _PREVIEW_COLUMNS if selection.of_previews else _CASE_COLUMNS
+    ordered = matching.only(*columns).order_by(*_NEWEST_FIRST)
     direction = next((name for name in ("before", "after") if request.GET.get(name)), None)
     if direction:
         found = list(_beyond(ordered, request.GET[direction], direction)[: PAGE_SIZE + 1])

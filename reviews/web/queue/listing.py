@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString
 from gate.policy.reasons import judgment_of, label_of
 from gate.request import ROUTE_REASONS
 from gate.text.caches import on_erasure
-from reviews.access import REVIEWERS, visible_applications
+from reviews.access import REVIEWERS
 from reviews.queue import listing
 from reviews.queue.listing import Counts, QueuePage
 from reviews.queue.pace import WEEK, pace_by_queue, pace_window, total_pace
@@ -57,7 +57,8 @@ def _tabs(counts: Counts, selection: Selection) -> dict[str, list[Tab]]:
 
 def _row(row: dict[str, Any], scope: Scope, selection: Selection, links: dict[str, str]) -> dict[str, Any]:
     left = row["expires_at"] - scope.now if row["expires_at"] else timedelta.max
-    group = {"copies": row["question_key"], "queue": row["queue"], "application": row["application__name"]}
+    application = scope.applications.get(row["application_id"], "")
+    group = {"copies": row["question_key"], "queue": row["queue"], "application": application}
     trace_id = str(row["trace_id"])
     names_queue = len(scope.policy.queues) > 1 and len(listing.chosen_queues(scope, selection.queue)) != 1
     needs_admin = bool(row["second_reader_id"])
@@ -65,7 +66,7 @@ def _row(row: dict[str, Any], scope: Scope, selection: Selection, links: dict[st
         "id": trace_id,
         "url": links["review"].replace(_ANY_CASE, trace_id, 1),
         "question": row["question"] or "[erased]",
-        "application": row["application__name"],
+        "application": application,
         "queue": row["queue"] if names_queue else "",
         "intent": row["intent_hint"],
         "code": row["reason_code"],
@@ -109,7 +110,7 @@ def _filter_choices(scope: Scope, selection: Selection) -> dict[str, Any]:
         "reasons": codes,
         "routes": ROUTE_REASONS,
         "confidence_levels": CONFIDENCE_LEVELS,
-        "applications": visible_applications(scope.person).values_list("name", flat=True),
+        "applications": scope.applications.values(),
     }
 
 
