@@ -5,7 +5,7 @@ from gate.errors import InvalidInput
 from gate.fields import read_text
 from gate.policy.queues import MAX_QUEUE_NAME_CHARS
 from reviews import clock
-from reviews.access import REVIEWERS, actor_of, require_role
+from reviews.access import REVIEWERS, actor_of, hidden_queues, require_role
 from reviews.ledger.record import Record, load_record
 from reviews.lifecycle.commit import Change, commit, locked
 from reviews.lifecycle.guards import read_note, require_not_claimed_by_another, require_state
@@ -20,7 +20,10 @@ def move_case(*, case: Case, person: Person, queue: object, note: object) -> Rec
     queues = {each.name: each for each in active_version().policy.queues}
     target = queues.get(read_text(queue, "queue", MAX_QUEUE_NAME_CHARS))
     if not target:
-        raise InvalidInput("queue", f"must be one of {', '.join(queues)}")
+        hidden = hidden_queues(person)
+        visible = [name for name in queues if name not in hidden]
+        unlisted = ", or the name of a private queue" if len(visible) < len(queues) else ""
+        raise InvalidInput("queue", f"must be one of {', '.join(visible)}{unlisted}")
     reason = read_note(note)
     with locked(case) as case:
         now = clock.now()
