@@ -1,4 +1,4 @@
-"""The time that operations go by."""
+"""The current time, as operations read it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

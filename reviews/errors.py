@@ -1,4 +1,4 @@
-"""Why an operation refused. Bad input is `gate.InvalidInput`; these are about who asked, and when."""
+"""Why an operation refused. Bad input is `gate.InvalidInput`; these concern the caller or the state."""
 
 
 class Refused(Exception):

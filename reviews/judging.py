@@ -1,4 +1,4 @@
-"""A request's way to a decision in a workspace: look up precedents, ask the judge, apply the rules.
+"""Judges a request in a workspace: looks up precedents, asks the judge and applies the rules.
 
 Nothing here writes, so it runs outside any transaction.
 """
@@ -35,7 +35,7 @@ def milliseconds_since(started: float) -> float:
 def with_precedents(
     application: Application, request: Request, policy: Policy, facts: Facts, *, join_kept: bool
 ) -> tuple[Request, Facts]:
-    """Look up what is on record now. A passage that was withdrawn from a case stays withdrawn from it."""
+    """Add the current precedents and withdrawals. A passage that was withdrawn from a case stays so."""
     found = find_on_record(application_id=application.pk, request=request, policy=policy, now=facts.now)
     if join_kept and found.kept:
         in_force = [match for match in found.precedents if is_in_force(match, policy, facts.now)]

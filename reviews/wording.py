@@ -1,4 +1,4 @@
-"""The words that screens use for the API's codes. docs/glossary.md explains them."""
+"""The words that screens use for the API's codes. The manual's glossary explains them."""
 
 from gate.policy import reasons
 from reviews.states import State

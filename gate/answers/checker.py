@@ -14,7 +14,7 @@ from gate.answers.language import is_readable
 from gate.answers.packet import citation
 from gate.answers.prose import Statement, split_statements
 from gate.answers.result import Check, Part, Quote
-from gate.answers.second_opinion import Doubt, settle
+from gate.answers.second_opinion import DoubtfulClaim, settle
 from gate.answers.support import THRESHOLD, Examination, examine, shipped_formula, verbatim_sentence
 from gate.answers.wording import terms_of
 from gate.errors import InvalidInput, JudgeError
@@ -45,7 +45,7 @@ class Checker:
         self._foreign = {passage.evidence_id for passage in passages if not is_readable(passage.text)}
         self._entails = entails or model_entails
         self._language_model = language_model
-        self._doubts: list[Doubt] = []
+        self._doubts: list[DoubtfulClaim] = []
         self._pools: dict[tuple[str, ...], Cited] = {}
         self._examined: dict[tuple[Statement, frozenset[str]], Examination] = {}
         self._everything = tuple(self._sentences)
@@ -117,7 +117,7 @@ class Checker:
             if check.problem == "not_entailed" and self._foreign.intersection(cites):
                 check = unchecked  # its support may be in the passage that could not be read
         if check.score is None or _DOUBTFUL_SCORES[0] <= check.score <= _DOUBTFUL_SCORES[1]:
-            self._doubts.append(Doubt(check, statement, cites))
+            self._doubts.append(DoubtfulClaim(check, statement, cites))
         return check
 
     def _scored(self, part: Part, statement: Statement, ids: tuple[str, ...]) -> Check:

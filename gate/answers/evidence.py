@@ -100,7 +100,7 @@ class Cited:
         return Cited([s for s in self.sentences if (s.evidence_id, s.place) in places], self.source)
 
     def verbatim(self, claim: str) -> Sentence | None:
-        """A whole sentence, never a part: "It is false that …" has parts that it does not say."""
+        """Matches only whole sentences, because a part of "It is false that …" says the opposite."""
         wanted = claim.lower().removesuffix(".")
         return next((s for s in self.sentences if s.text.lower().removesuffix(".") == wanted), None)
 

@@ -25,14 +25,14 @@ _TOKENS_PER_CLAIM = 150
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class DoubtfulClaim:
     check: Check  # what the final judge found by itself
     statement: Statement
     cites: tuple[str, ...]
 
 
 def settle(
-    doubts: Sequence[Doubt], passages: Sequence[Passage], settings: JudgeSettings
+    doubts: Sequence[DoubtfulClaim], passages: Sequence[Passage], settings: JudgeSettings
 ) -> dict[Check, Check]:
     """Maps each doubtful check to the model's verdict on it. All are sent in one call."""
     from gate.judges.llm.chat import ask_model  # httpx loads only where a model is configured
@@ -69,7 +69,7 @@ def strict_object(**properties: Any) -> dict[str, Any]:
     }
 
 
-def _settled(doubt: Doubt, opinion: object, texts: Mapping[str, str]) -> Check:
+def _settled(doubt: DoubtfulClaim, opinion: object, texts: Mapping[str, str]) -> Check:
     if not isinstance(opinion, dict) or opinion.get("verdict") not in _VERDICTS:
         raise JudgeError("The model's reply left out a claim's verdict.")
     check, statement = doubt.check, doubt.statement

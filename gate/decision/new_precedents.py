@@ -1,4 +1,4 @@
-"""What of a review is worth keeping as precedents."""
+"""Turns a review's findings into precedents."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ def precedents_of_review(
 ) -> list[NewPrecedent]:
     """One person's findings on a held case, which `weighing` weighs with those findings counted."""
     passages = [item.passage for item in weighing.verdicts if item.reason not in ("invalid", "forbidden")]
-    # Keeping the passage that the case was answered from says that it answers.
+    # Keeping an accepted passage implies an ACCEPT verdict on it.
     answered = {item.evidence_id: "ACCEPT" for item in weighing.having("answers") if item.evidence_id in keep}
     made = precedents_on_passages(actor, passages, Findings(answered) | findings, keep)
     for code in filter(weighing.is_doubted, sorted(findings.settled)):

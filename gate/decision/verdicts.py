@@ -96,7 +96,7 @@ def judges_verdict(reading: PassageReading, thresholds: Thresholds) -> tuple[str
 
 
 def _overruled(item: PassageVerdict, verdict: str) -> PassageVerdict:
-    """Where a person agrees with a judge that was sure, the judge's reason is the more exact."""
+    """Give the passage a person's verdict. If it confirms the judge's, the judge's more exact reason stays."""
     if verdict == item.verdict and item.reason != "uncertain":
         return item
     span = item.span or ((0, len(item.passage.text)) if verdict == "ACCEPT" else None)
@@ -105,7 +105,7 @@ def _overruled(item: PassageVerdict, verdict: str) -> PassageVerdict:
 
 def _with_precedents(item: PassageVerdict, matches: Sequence[PrecedentMatch]) -> PassageVerdict:
     same = [match for match in matches if not match.similar]
-    # A wording that only the judge matched can do one thing: accept what the judge read and found uncertain.
+    # A precedent on a similar question can only accept a passage that the judge found uncertain.
     may_accept = (
         item.reason == "uncertain" and not item.unread and all(m.verdict == "ACCEPT" for m in matches)
     )

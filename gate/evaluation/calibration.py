@@ -24,7 +24,7 @@ from gate.policy import Policy
 from gate.request import Request
 
 _GRID = (0.999, 0.995, 0.99, 0.98, 0.97, 0.95, 0.93, *(step / 20 for step in range(18, 0, -1)))
-_LEAST_WORTH_PROMISING = 0.1  # of the loosest level's ALLOWs; a few labels say nothing about a smaller level
+_LEAST_WORTH_PROMISING = 0.1  # of the loosest level's ALLOWs; a level that allows fewer is too small to test
 _LEAST_COVERAGE = 0.9  # of the ALLOWs, by strata that have labels, before a risk is estimated
 
 
@@ -48,7 +48,7 @@ class Level:
     wrong: int  # in the even sample that the test uses
     tested: int
     bound: float
-    more_labels: int | None  # if errors go on as so far; None if that would never do
+    more_labels: int | None  # at the error rate so far; None if no number would be enough
     more_flawless_labels: int | None
     passed: bool = False
 
@@ -57,15 +57,15 @@ class Level:
 class Calibration:
     levels: Sequence[Level]
     labels: int
-    requests: int  # that the levels' shares are shares of
+    requests: int  # the denominator of the levels' shares
     chosen: Level | None
     more_labels: int = 0
-    # Errors are too frequent so far, so `more_labels` would do only if none of them were wrong.
+    # Errors are too frequent so far, so `more_labels` is enough only if none of the new ones is wrong.
     is_unlikely: bool = False
 
 
 def levels_for(policy: Policy) -> list[float]:
-    """None is below `uncertain`, so what the policy stops as unanswered stays stopped."""
+    """No level is below `uncertain`, so what the policy stops as unanswered stays stopped."""
     thresholds = policy.thresholds
     return sorted({thresholds.accept, *(x for x in _GRID if x >= thresholds.uncertain)}, reverse=True)
 
@@ -92,7 +92,7 @@ class Levels:
 class _Strata:
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
-        self.sizes = _mass(examples)
+        self.sizes = _total_weight(examples)
         labelled = Counter(e.stratum for e in examples if e.wrong_to_allow is not None)
         self.rates = {stratum: labelled[stratum] / size for stratum, size in self.sizes.items()}
 
@@ -121,7 +121,7 @@ class _Strata:
 
     def level(self, index: int, accept: float, risk: float, confidence: float) -> Level:
         passing = [e for e in self.examples if e.judgments[index] == "ALLOW"]
-        allowed, labelled = _mass(passing), [e for e in passing if e.wrong_to_allow is not None]
+        allowed, labelled = _total_weight(passing), [e for e in passing if e.wrong_to_allow is not None]
         rate = self._common_rate(allowed, risk)
         kept = [e for e in labelled if e.draw * self.rates[e.stratum] < rate]
         lacking = math.ceil(self._shortfall(allowed, rate))
@@ -147,7 +147,7 @@ class _Strata:
         )
 
 
-def _mass(examples: Sequence[Example]) -> dict[Hashable, float]:
+def _total_weight(examples: Sequence[Example]) -> dict[Hashable, float]:
     mass: dict[Hashable, float] = {}
     for example in examples:
         mass[example.stratum] = mass.get(example.stratum, 0) + example.weight

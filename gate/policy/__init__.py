@@ -13,7 +13,7 @@ from typing import Any
 from gate.errors import InvalidInput
 from gate.fields import clean_text, read_list, read_mapping
 from gate.policy.calendars import Calendar, parse_calendars
-from gate.policy.conditions import Subject
+from gate.policy.conditions import ConditionInput
 from gate.policy.errors import PolicyError, find_line
 from gate.policy.judge_settings import JudgeSettings, Thresholds, parse_judge_settings, parse_thresholds
 from gate.policy.keys import KeyDescription, describe_table, read_table
@@ -89,7 +89,7 @@ class Policy:
 
     def queue_for(self, request: Request, application: str | None) -> Queue:
         """The first queue that matches. Dropped passages count too, so that they keep a case private."""
-        subject = Subject(request, request.evidence, application)
+        subject = ConditionInput(request, request.evidence, application)
         matching = (queue for queue in self.queues if all(c.matches(subject) for c in queue.when))
         return next(matching, None) or self.queue_named(GENERAL_QUEUE)
 

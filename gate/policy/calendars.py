@@ -21,7 +21,7 @@ from gate.policy.keys import Key, read_table
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 Shift = tuple[timedelta, timedelta]  # its start and end, from the midnight of its day
-Period = tuple[datetime, datetime]
+OpenPeriod = tuple[datetime, datetime]
 
 _DAY = timedelta(days=1)
 _SHIFT = re.compile(r"\s*([01]?[0-9]|2[0-3]):([0-5][0-9])\s*[-\u2013]\s*([01]?[0-9]|2[0-4]):([0-5][0-9])\s*")
@@ -115,7 +115,7 @@ class Calendar:
             total += max(min(closes, end) - opens, timedelta(0))
         return total
 
-    def _periods_from(self, moment: datetime) -> Iterator[Period]:
+    def _periods_from(self, moment: datetime) -> Iterator[OpenPeriod]:
         """The open periods from `moment` on, in UTC, in order and without overlap."""
         cursor = moment.astimezone(UTC)
         first_day = cursor.date()
@@ -144,7 +144,7 @@ def _offset_spans(zone: tzinfo, start: datetime) -> list[tuple[datetime, datetim
 
 
 @lru_cache(maxsize=8_192)
-def _periods_on(calendar: Calendar, utc_day: date) -> tuple[Period, ...]:
+def _periods_on(calendar: Calendar, utc_day: date) -> tuple[OpenPeriod, ...]:
     """The open periods within one UTC day, sorted by their start. They may overlap."""
     periods = []
     for start, end, offset in _offset_spans(calendar.zone, datetime.combine(utc_day, time(), UTC)):

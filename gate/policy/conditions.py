@@ -79,7 +79,7 @@ def _is_missing(value: object) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class ConditionInput:
     """Everything that a condition can read."""
 
     request: Request
@@ -112,11 +112,11 @@ class Condition:
     def reads_passage(self) -> bool:
         return any(path.partition(".")[0] in _PASSAGE_ROOTS for path in self.paths)
 
-    def missing_paths(self, subject: Subject, passage: Passage | None) -> list[str]:
+    def missing_paths(self, subject: ConditionInput, passage: Passage | None) -> list[str]:
         return [path for path in self.paths if _is_missing(subject.look_up(path, passage))]
 
-    def holds(self, subject: Subject, passage: Passage | None, *, in_doubt: bool) -> bool:
-        """The test in a rule. A missing or unusable field gives `in_doubt`, the answer that trips it."""
+    def holds(self, subject: ConditionInput, passage: Passage | None, *, in_doubt: bool) -> bool:
+        """The test in a rule. A missing or unusable field gives `in_doubt`, which breaks the rule."""
         if not self.any_passage:
             return self._holds_for(subject, passage, in_doubt)
         passages = subject.passages
@@ -127,14 +127,14 @@ class Condition:
                 return not in_doubt
         return any(self._holds_for(subject, each, in_doubt) for each in passages)
 
-    def matches(self, subject: Subject) -> bool:
+    def matches(self, subject: ConditionInput) -> bool:
         """The test in a queue, where a missing or unusable field does not match."""
         if not self.reads_passage:
             return self._matches_for(subject, None)
         results = [self._matches_for(subject, passage) for passage in subject.passages]
         return any(results) if self.any_passage else bool(results) and all(results)
 
-    def _holds_for(self, subject: Subject, passage: Passage | None, in_doubt: bool) -> bool:
+    def _holds_for(self, subject: ConditionInput, passage: Passage | None, in_doubt: bool) -> bool:
         if missing := self.missing_paths(subject, passage):
             excused = self.optional and self.field in missing
             return in_doubt != excused
@@ -142,13 +142,13 @@ class Condition:
         # A list trips the rule if any of its items would.
         return in_doubt if not results or in_doubt in results else not in_doubt
 
-    def _matches_for(self, subject: Subject, passage: Passage | None) -> bool:
+    def _matches_for(self, subject: ConditionInput, passage: Passage | None) -> bool:
         if self.missing_paths(subject, passage):
             return False
         results = self._results(subject, passage)
         return results == {True} if self.test in ("not_equals", "none_of") else True in results
 
-    def _results(self, subject: Subject, passage: Passage | None) -> set[bool]:
+    def _results(self, subject: ConditionInput, passage: Passage | None) -> set[bool]:
         """The test's result for each item of the field. It is empty if the field has the wrong type."""
         if not self.test:
             return {True}

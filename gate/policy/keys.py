@@ -13,7 +13,7 @@ from gate.fields import read_choice, read_mapping, read_number
 from gate.policy.durations import format_duration
 
 Reader = Callable[[Any, str], Any]
-Table = TypeVar("Table")
+_Table = TypeVar("_Table")
 
 read_share = partial(read_number, low=0, high=1)
 
@@ -45,7 +45,7 @@ def _declared_keys(table: Any) -> dict[str, tuple[Field[Any], Key]]:
     return {key.name or field.name: (field, key) for field, key in annotated}
 
 
-def read_table(table: type[Table], value: object, path: str) -> Table:
+def read_table(table: type[_Table], value: object, path: str) -> _Table:
     """Read a TOML table into its dataclass. The reader of a missing required key gets None."""
     declared = _declared_keys(table)
     given = read_mapping(value, path, declared)

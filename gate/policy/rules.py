@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gate.errors import InvalidInput
 from gate.fields import read_list, read_mapping, read_text
 from gate.policy import reasons
-from gate.policy.conditions import Condition, Subject, parse_conditions
+from gate.policy.conditions import Condition, ConditionInput, parse_conditions
 from gate.policy.reasons import Guidance, Reason
 from gate.request import Passage, Request
 
@@ -25,7 +25,7 @@ class CustomRule:
         self, request: Request, passages: Sequence[Passage], application: str | None = None
     ) -> str | None:
         """A sentence on what broke the rule. It names fields and passages, and quotes no value."""
-        subject = Subject(request, passages, application)
+        subject = ConditionInput(request, passages, application)
         per_passage = any(c.reads_passage and not c.any_passage for c in self.when + self.require)
         for passage in passages if per_passage else [None]:
             if not all(c.holds(subject, passage, in_doubt=True) for c in self.when):
@@ -36,7 +36,7 @@ class CustomRule:
         return None
 
 
-def _describe_breach(condition: Condition, subject: Subject, passage: Passage | None) -> str:
+def _describe_breach(condition: Condition, subject: ConditionInput, passage: Passage | None) -> str:
     if condition.any_passage:
         return f"The request breaks this rule: see {condition.field} in its passages."
     missing = condition.missing_paths(subject, passage)

@@ -24,7 +24,7 @@ from gate.fields import (
 MAX_NAME_CHARS = 200
 
 Schema = dict[str, Any]
-Cell = Literal["text", "choice", "flag", "number", "time", "names", "object", "list", "any"]
+CellKind = Literal["text", "choice", "flag", "number", "time", "names", "object", "list", "any"]
 
 
 def _unchanged(value: Any) -> Any:
@@ -35,7 +35,7 @@ def _unchanged(value: Any) -> Any:
 class FieldType:
     read: Callable[[Any, str], Any]  # validates a caller's value, given the field's path for errors
     schema: Schema  # JSON Schema, for the OpenAPI document
-    cell: Cell  # how a spreadsheet's cell is to be converted
+    cell: CellKind  # how a spreadsheet's cell is to be converted
     dump: Callable[[Any], Any] = _unchanged
     restore: Callable[[Any], Any] = _unchanged
     blank_is_absent: bool = False

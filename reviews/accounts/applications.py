@@ -1,4 +1,4 @@
-"""Mending an application that was added by mistake. One with cases stays, since the ledger names it."""
+"""Renames or removes an application that has no cases. Once it has some, the ledger holds its name."""
 
 from django.db.models import ProtectedError
 

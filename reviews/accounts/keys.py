@@ -45,7 +45,7 @@ def find_application(name: str) -> Application | None:
 
 
 def lock_application_names() -> None:
-    """No index can say that names differ in more than case, so changes to them take turns."""
+    """No index enforces that names are unique whatever their letter case, so changes take a lock."""
     Workspace.objects.select_for_update().first()
 
 

@@ -43,7 +43,7 @@ class Identity:
 
 
 def _refresh_email(person: Person, identity: Identity) -> None:
-    """An address that an admin entered stays, unless the provider has a verified one or disowns that one."""
+    """An address that an admin entered stays, unless the provider verifies another or marks it unverified."""
     if identity.is_email_verified and identity.email:
         with suppress(InvalidInput):
             set_email(person=person, email=identity.email, actor=ACTOR)

@@ -64,7 +64,7 @@ def add_person(
 
 
 def end_sessions_and_keys(person: Person) -> None:
-    """For good: a person who comes back has to sign in again, and needs new keys."""
+    """This is permanent: a person who is reactivated has to sign in again, and needs new keys."""
     Person.objects.filter(pk=person.pk).update(session_generation=F("session_generation") + 1)
     person.keys.filter(revoked_at=None).update(revoked_at=clock.now())
 

@@ -15,7 +15,7 @@ from reviews.models import ApiKey
 from reviews.models.throttles import Throttle
 from reviews.search import fold
 
-# One statement, so that callers who arrive together can't share the last place. A refusal writes nothing.
+# One statement, so that concurrent callers can't both take the last attempt. A refusal writes nothing.
 _COUNT_ATTEMPT = """
 INSERT INTO reviews_throttle AS t (subject, attempts, ends_at) VALUES (%(subject)s, 1, %(end)s)
 ON CONFLICT (subject) DO UPDATE SET

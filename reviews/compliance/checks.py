@@ -24,7 +24,7 @@ from reviews.models.webhooks import Delivery
 from reviews.policies.judges import loading_failure
 from reviews.policies.versions import active_version
 
-Status = Literal["pass", "fail", "warning", "waiting"]
+CheckStatus = Literal["pass", "fail", "warning", "waiting"]
 
 _START_SCHEDULER = 'Run "stopfirst serve"; with Redis, run "stopfirst beat" and "stopfirst worker" as well.'
 _BETWEEN_SWEEPS = timedelta(seconds=3)
@@ -33,20 +33,20 @@ _NAMED = 5
 
 
 @dataclass(frozen=True)
-class Check:
+class ComplianceCheck:
     """Only "fail" breaks compliance. "waiting" means that there is nothing to check yet."""
 
     name: str
     title: str
-    status: Status
+    status: CheckStatus
     found: str
     mend: str = ""
 
 
-CheckResult = tuple[Status, str] | tuple[Status, str, str]
+CheckResult = tuple[CheckStatus, str] | tuple[CheckStatus, str, str]
 
 
-def _some(names: list[str]) -> str:
+def _first_few(names: list[str]) -> str:
     return ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
 
 
@@ -54,21 +54,21 @@ def _route_reasons() -> CheckResult:
     lacking = Case.objects.exclude(route_reason__in=ROUTE_REASONS)
     if names := list(lacking.values_list("request_id", flat=True)[: _NAMED + 1]):
         mend = "The gate stores no such case, so the row was edited. Its first event has the right value."
-        return "fail", f"These have none that is valid: {_some(names)}.", mend
+        return "fail", f"These have none that is valid: {_first_few(names)}.", mend
     return "pass", "No case lacks one."
 
 
 def _own_database() -> CheckResult:
     if names := schema.foreign_tables(connection):
         mend = "Move those tables elsewhere, or give Stop-First a database of its own."
-        return "fail", f"These are not Stop-First's: {_some(names)}.", mend
+        return "fail", f"These are not Stop-First's: {_first_few(names)}.", mend
     return "pass", "Every table is Stop-First's."
 
 
 def _triggers() -> CheckResult:
     if names := schema.missing_triggers(connection):
         mend = "Restore them from the Compliance page, or by restarting the server. Then verify the ledger."
-        return "fail", f"Missing, disabled or changed: {_some(names)}.", mend
+        return "fail", f"Missing, disabled or changed: {_first_few(names)}.", mend
     return "pass", "The database refuses to change events, checkpoints, policy versions and the admin log."
 
 
@@ -81,7 +81,7 @@ def _timeouts() -> CheckResult:
     manual = [reason for reason in ROUTE_REASONS if hold.timeout_for(reason) is None]
     if manual:
         mend = "Such holds never expire. Close them on the No deadline page, or set a duration in the policy."
-        return "warning", f'Policy {version.label} sets "manual" for {_some(manual)}.', mend
+        return "warning", f'Policy {version.label} sets "manual" for {_first_few(manual)}.', mend
     return "pass", f"Policy {version.label} gives every hold a deadline."
 
 
@@ -119,7 +119,7 @@ def _overdue() -> CheckResult:
     overdue = overdue_cases(now - _BETWEEN_SWEEPS if last and now - last < _BETWEEN_SWEEPS else now)
     if names := list(overdue.order_by("expires_at").values_list("request_id", flat=True)[: _NAMED + 1]):
         mend = f"The scheduler closes them. {_START_SCHEDULER} If it is running, see the worker's log."
-        return "fail", f"Open past their deadline ({overdue.count():,}): {_some(names)}.", mend
+        return "fail", f"Open past their deadline ({overdue.count():,}): {_first_few(names)}.", mend
     return "pass", "No open case is past its deadline."
 
 
@@ -188,26 +188,26 @@ def _messages() -> CheckResult:
     return "pass", "None is failing."
 
 
-def run_checks(report: VerificationReport | None, *, is_serving: bool = False) -> list[Check]:
+def run_checks(report: VerificationReport | None, *, is_serving: bool = False) -> list[ComplianceCheck]:
     """`report` is the latest verification. `is_serving` says that a server is asking, so beat should run."""
     was_served = is_serving or last_sweep() is not None
     return [
-        Check("route_reasons", "Every case says why it was sent", *_route_reasons()),
-        Check("own_database", "The database holds no other system's tables", *_own_database()),
-        Check("triggers", "The database guards the ledger", *_triggers()),
-        Check("timeouts", "Held cases have deadlines", *_timeouts()),
-        Check("judge", "The judge loads", *_judge()),
-        Check("sweep", "The scheduler ran recently", *_sweep(was_served)),
-        Check("overdue", "No case is overdue", *_overdue()),
-        Check("sealing", "New events are sealed", *_sealing(was_served)),
-        Check("ledger", "The ledger verifies", *_ledger(report)),
-        Check("retention", "The retention period is kept", *_retention()),
-        Check("messages", "Webhooks and reminders get through", *_messages()),
+        ComplianceCheck("route_reasons", "Every case says why it was sent", *_route_reasons()),
+        ComplianceCheck("own_database", "The database holds no other system's tables", *_own_database()),
+        ComplianceCheck("triggers", "The database guards the ledger", *_triggers()),
+        ComplianceCheck("timeouts", "Held cases have deadlines", *_timeouts()),
+        ComplianceCheck("judge", "The judge loads", *_judge()),
+        ComplianceCheck("sweep", "The scheduler ran recently", *_sweep(was_served)),
+        ComplianceCheck("overdue", "No case is overdue", *_overdue()),
+        ComplianceCheck("sealing", "New events are sealed", *_sealing(was_served)),
+        ComplianceCheck("ledger", "The ledger verifies", *_ledger(report)),
+        ComplianceCheck("retention", "The retention period is kept", *_retention()),
+        ComplianceCheck("messages", "Webhooks and reminders get through", *_messages()),
     ]
 
 
 def restore_triggers(*, actor: str) -> list[str]:
-    """Returns the names of those that were missing. That they were is kept in the admin log."""
+    """Returns the names of those that were missing, which the admin log also records."""
     if missing := schema.missing_triggers(connection):
         with write_transaction():
             schema.install_triggers(connection)

@@ -83,5 +83,5 @@ def apply_retention(*, seconds: float = float("inf")) -> int:
     if total:
         finish_erasure()
     elif (last := last_erasure()) and clock.now() - last < _KEEP_FINISHING_FOR:
-        empty_write_ahead_log()  # the erasure's own try may have given way to a reader
+        empty_write_ahead_log()  # an earlier try may have timed out behind a reader
     return total

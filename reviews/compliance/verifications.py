@@ -14,7 +14,7 @@ from reviews.access import BEAT
 from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.ledger.problems import Problem
-from reviews.ledger.verify import Progress, Verifier
+from reviews.ledger.verify import VerificationProgress, Verifier
 from reviews.ledger.verify_checkpoints import ChainPosition
 from reviews.models import Case
 from reviews.models.checkpoints import Verification
@@ -31,7 +31,7 @@ _CHECKED_ON_THE_SPOT = 500  # cases, and checkpoints
 
 @dataclass
 class VerificationReport:
-    progress: Progress
+    progress: VerificationProgress
     problems: list[Problem]  # the first of them
     problem_count: int = 0
     finished_at: datetime | None = None
@@ -71,7 +71,7 @@ def _new_report() -> VerificationReport:
 
 def _report_of(run: Verification) -> VerificationReport:
     stored = run.progress["progress"]
-    progress = Progress(**stored | {"chain": ChainPosition(**stored["chain"])})
+    progress = VerificationProgress(**stored | {"chain": ChainPosition(**stored["chain"])})
     problems = [Problem(**each) for each in run.progress["problems"]]
     return VerificationReport(progress, problems, run.progress["problem_count"], run.finished_at)
 
@@ -93,7 +93,7 @@ def latest_report() -> VerificationReport | None:
 
 
 def start_verification(*, actor: str) -> None:
-    """A run that is under way is dropped, since it may have passed what the admin now wants checked."""
+    """A run that is under way is dropped, since the rows that it has checked may have changed since."""
     report, now = _new_report(), clock.now()
     with write_transaction():
         older = list(Verification.objects.order_by("-pk").values_list("pk", flat=True)[_RUNS_KEPT:])

@@ -70,7 +70,7 @@ def build_bundle(case: Case) -> dict[str, Any]:
         seal_case(case)
         with read_snapshot():
             case = current.get()
-            # A bundle can withhold nothing, and would show an admin what a second reader must not see.
+            # A bundle holds every event, so it would show a pending reading to a possible second reviewer.
             if case.first_reader_id and not case.second_reader_id:
                 raise Conflict(
                     "pending_reading", "This case has a blind reading pending. Export it after the second."
@@ -83,7 +83,7 @@ def build_bundle(case: Case) -> dict[str, Any]:
 
 
 def export_bundle(*, case: Case, actor: str) -> str:
-    """A bundle puts the case's text beyond erasure, so the admin log records that it was made."""
+    """Text in a bundle can't be erased later, so the admin log records that it was made."""
     content = json.dumps(build_bundle(case), indent=2, ensure_ascii=False)
     with write_transaction():
         log_admin_action(

@@ -15,7 +15,7 @@ from reviews.ledger.statements import CaseLeaf, digest_policy, read_signed
 
 BUNDLE_KIND = "stopfirst.case_bundle"
 BUNDLE_FORMAT = 1
-# The summary at the top of a bundle, each item of which its events must bear out.
+# The fields of a bundle's summary. Each must agree with the bundle's events.
 SUMMARY = ("application", "request_id", "state", "judgment", "reason_code", "policy_version", "erased_at")
 
 
@@ -26,7 +26,7 @@ class CheckedBundle:
     sealed_at: str = ""
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """With a key given twice, a person could read one value while this checked the other."""
     if len(found := dict(pairs)) != len(pairs):
         raise ValueError("a key is repeated")
@@ -35,7 +35,7 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _read(content: bytes) -> dict[str, Any]:
     try:
-        bundle = json.loads(content, object_pairs_hook=_once_each)
+        bundle = json.loads(content, object_pairs_hook=_refuse_repeated_keys)
     except (ValueError, RecursionError) as error:
         raise InvalidInput("", f"it is not valid JSON: {error}") from None
     if not isinstance(bundle, dict) or bundle.get("kind") != BUNDLE_KIND:

@@ -61,7 +61,7 @@ def digest_policy(*, text: str, author: str, note: str, created_at: str) -> str:
 
 
 @dataclass(frozen=True)
-class Statement:
+class CheckpointStatement:
     format_version: int
     number: int
     previous: str  # the digest of the statement before this one, or "" for the first
@@ -74,10 +74,10 @@ def digest_statement(statement: str) -> str:
     return sha256(statement.encode()).hexdigest()
 
 
-def read_signed(statement: str, signature: str) -> Statement | None:
-    """None unless the key that it names signed it. Whether to trust that key is the caller's question."""
+def read_signed(statement: str, signature: str) -> CheckpointStatement | None:
+    """None unless the key that it names signed it. The caller decides whether to trust that key."""
     try:
-        read = Statement(**json.loads(statement))
+        read = CheckpointStatement(**json.loads(statement))
         return read if is_signed_by(read.public_key, statement, signature) else None
     except (ValueError, TypeError, AttributeError):
         return None
@@ -105,7 +105,7 @@ class SignedCheckpoint:
 def sign_checkpoint(
     key: Ed25519PrivateKey, *, number: int, previous: str, at: datetime, leaves: tuple[str, ...]
 ) -> SignedCheckpoint:
-    stated = Statement(
+    stated = CheckpointStatement(
         CHECKPOINT_FORMAT, number, previous, format_time(at), root_of(leaves), public_key_of(key)
     )
     statement = canonical_json(asdict(stated))

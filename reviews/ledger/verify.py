@@ -28,7 +28,7 @@ _UNREADABLE = (ValueError, TypeError, AttributeError, KeyError)
 
 
 @dataclass
-class Progress:
+class VerificationProgress:
     """Where a verification stands. It covers the cases and checkpoints that existed when it began."""
 
     last_checkpoint: int
@@ -50,20 +50,24 @@ class Verifier:
     """`keys` replaces the trusted keys of the settings, and `copies` their folder of checkpoint copies."""
 
     def __init__(
-        self, progress: Progress | None = None, *, keys: Collection[str] = (), copies: Path | None = None
+        self,
+        progress: VerificationProgress | None = None,
+        *,
+        keys: Collection[str] = (),
+        copies: Path | None = None,
     ) -> None:
         self.folder: Path = copies or settings.CHECKPOINT_FOLDER
         self.keys = keys
         self.progress = progress or self._begin()
 
-    def _begin(self) -> Progress:
+    def _begin(self) -> VerificationProgress:
         # A copy is made after its checkpoint commits, so the folder has to be read first.
         copied = newest_copy(self.folder)
         with read_snapshot():
             stored = Checkpoint.objects.aggregate(last=Max("number"))["last"] or 0
             claimed = SealedCase.objects.aggregate(last=Max("checkpoint"))["last"] or 0
             logged = SealedAdminAction.objects.aggregate(last=Max("checkpoint"))["last"] or 0
-            return Progress(max(copied, stored, claimed, logged), last_case_id(), first_case_id())
+            return VerificationProgress(max(copied, stored, claimed, logged), last_case_id(), first_case_id())
 
     def step(self) -> list[Problem]:
         progress = self.progress

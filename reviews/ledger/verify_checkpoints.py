@@ -14,10 +14,10 @@ from reviews.ledger.seal import MAX_HEADS, signed_form
 from reviews.ledger.statements import (
     AdminLeaf,
     CaseLeaf,
+    CheckpointStatement,
     Leaf,
     PolicyLeaf,
     SignedCheckpoint,
-    Statement,
     digest_statement,
     read_leaf,
     read_signed,
@@ -38,14 +38,14 @@ class ChainPosition:
     is_in_gap: bool = False
 
 
-def _authentic(checkpoint: SignedCheckpoint, number: int) -> Statement | None:
+def _authentic(checkpoint: SignedCheckpoint, number: int) -> CheckpointStatement | None:
     statement = read_signed(checkpoint.statement, checkpoint.signature)
     whole = statement and statement.number == number and statement.root == root_of(checkpoint.leaves)
     return statement if whole else None
 
 
 def _next_numbers(after: int, last: int, folder: Path) -> list[int]:
-    """As many as hold about one full checkpoint's leaves."""
+    """The next checkpoints to verify, as many as together hold about `MAX_HEADS` leaves."""
     stored = Checkpoint.objects.filter(number__gt=after).order_by("number")
     sizes = dict(stored.values_list("number", "size")[:_MOST_AT_ONCE])
     candidates = sorted({*sizes, *islice(copies_after(folder, after), _MOST_AT_ONCE)})[:_MOST_AT_ONCE]
@@ -110,7 +110,7 @@ def _index_problems(after: int, through: int, leaves: list[tuple[int, CaseLeaf]]
 
 
 def _stored_faults(
-    statement: Statement | None, position: ChainPosition, trusted: Collection[str]
+    statement: CheckpointStatement | None, position: ChainPosition, trusted: Collection[str]
 ) -> Iterator[str]:
     if not statement:
         yield "it was edited: its signature does not cover what it holds"

@@ -31,7 +31,7 @@ on_erasure(_read_drafts.clear)
 
 @dataclass(frozen=True)
 class Draft:
-    """Pending readings are no part of `facts`, so nothing here can give one away."""
+    """`facts` leaves out pending readings, so a draft can't reveal one to the second reviewer."""
 
     record: Record
     observation: Observation

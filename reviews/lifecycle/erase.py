@@ -63,7 +63,7 @@ def empty_write_ahead_log() -> None:
         return
     with connection.cursor() as cursor:
         (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        # Writers queue behind this, so it gives way to a long reader. Beat tries again.
+        # Writers are blocked while this waits for a reader, so the wait is short. Beat tries again later.
         cursor.execute("PRAGMA busy_timeout = 250")
         try:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
@@ -109,7 +109,7 @@ def lift_legal_hold(*, case: Case, person: Person) -> None:
 
 
 def forget_if_erased_since(seen: datetime | None) -> datetime | None:
-    """Returns what to pass the next time."""
+    """Empties this process's caches if anything was erased after `seen`. Returns the next `seen`."""
     latest = last_erasure()
     if latest != seen:
         forget_texts()

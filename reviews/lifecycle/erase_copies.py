@@ -16,7 +16,7 @@ _REQUEST_ID = re.compile(r'\{"request_id": "([^"]+)"')
 
 
 def erase_from_uploads(application_id: int, request_ids: Collection[str]) -> None:
-    """A waiting file can't be edited, so it goes whole. An import under way loses just those rows."""
+    """A file that awaits its import is discarded whole. An import under way loses only those rows."""
     unfinished = (Upload.State.READING, Upload.State.READY, Upload.State.IMPORTING)
     for upload in Upload.objects.filter(application=application_id, state__in=unfinished):
         starts = upload.rows.filter(result=UploadRow.Result.WAITING).values_list(

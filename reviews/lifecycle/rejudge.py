@@ -16,7 +16,7 @@ from reviews.states import State
 _BATCH = 50
 
 
-def _has_news(draft: Draft) -> bool:
+def _has_changed(draft: Draft) -> bool:
     record = draft.record
     return (
         bool(draft.observation.evidence)
@@ -26,7 +26,7 @@ def _has_news(draft: Draft) -> bool:
 
 
 def _commit(drafts: dict[int, Draft], actor: str) -> list[int]:
-    """Returns the ids of the cases judged. Any other has moved on since its draft was made."""
+    """Returns the ids of the cases judged. The others changed after their drafts were made."""
     judgments = []
     with locked_cases([draft.record.case for draft in drafts.values()]) as cases:
         now = clock.now()
@@ -49,9 +49,9 @@ def rejudge_held_cases(case_ids: Sequence[int], *, actor: str = GATE) -> int:
         batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
         cases = held.filter(pk__in=batch).exclude(expires_at__lte=clock.now())
         drafts = map(draft_rejudgment, load_records(list(cases)))
-        if with_news := {draft.record.case.pk: draft for draft in drafts if _has_news(draft)}:
-            judged = _commit(with_news, actor)
+        if changed := {draft.record.case.pk: draft for draft in drafts if _has_changed(draft)}:
+            judged = _commit(changed, actor)
             total += len(judged)
-            # An observation that got in first may have been drafted before the news, so look again.
-            waiting += with_news.keys() - judged
+            # An observation that was committed first may have been drafted before the change, so retry.
+            waiting += changed.keys() - judged
     return total

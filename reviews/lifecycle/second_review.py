@@ -1,4 +1,4 @@
-"""With `review.reviewers = 2`, a person's findings count for nothing until another's agree."""
+"""With `review.reviewers = 2`, a person's findings count only once a second person's agree."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,7 +18,7 @@ _NO_READERS = {"first_reader_id": None, "second_reader_id": None}
 
 @dataclass(frozen=True)
 class Agreement:
-    """How far an observation's findings count."""
+    """Which findings count after an observation, and whether the case waits for another reviewer."""
 
     findings: Findings  # those that the gate judges with
     pending: bool = False  # this person's findings wait for another's
@@ -67,7 +67,7 @@ def _allows_on_one_persons_passage(draft: Draft) -> bool:
 
 
 def _shared_findings(ours: Findings, theirs: Findings) -> Findings:
-    """Rejecting and deferring differ, but both overrule the judge's ACCEPT, which must not come back."""
+    """Where two verdicts differ the passage is deferred, so that the judge's own ACCEPT can't count again."""
     verdicts = {
         key: verdict if verdict == theirs.verdicts[key] else "DEFER"
         for key, verdict in ours.verdicts.items()
@@ -124,7 +124,7 @@ def _agreed_findings(draft: Draft, ours: Findings) -> Findings | None:
 
 
 def _without_a_reader(draft: Draft) -> Agreement:
-    """Pending readings outlast a new precedent, unless it ends the hold or the passages have changed."""
+    """For an observation by no person. Pending readings stay, unless the hold ends or the passages change."""
     record, confirmed = draft.record, draft.facts.findings
     awaiting = _allows_on_one_persons_passage(draft)
     has_changed = (

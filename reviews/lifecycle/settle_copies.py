@@ -21,8 +21,8 @@ logger = logging.getLogger(__name__)
 
 _STEP = 100
 _SLICE_SECONDS = 3
-# A request that the judge was reading when the job was made is stored later, without the news.
-_SLOWEST_INTAKE = timedelta(minutes=2)
+# A request that is being judged when a job is made is stored after its pass, so passes repeat this long.
+_LONGEST_INTAKE = timedelta(minutes=2)
 _FIRST_REPEAT = timedelta(seconds=3)
 _TRY_AGAIN = (JudgeBusy, PrecedentEnded)
 
@@ -43,7 +43,7 @@ def _rejudge(case_ids: Sequence[int]) -> int:
 def _end_pass(job: RejudgmentJob) -> None:
     row, now = RejudgmentJob.objects.filter(pk=job.pk), clock.now()
     age = job.due_at - job.created_at
-    if age >= _SLOWEST_INTAKE:
+    if age >= _LONGEST_INTAKE:
         row.delete()
     else:
         row.update(due_at=now + max(3 * age, _FIRST_REPEAT), last_case_id=0, is_repeat=True)
@@ -53,7 +53,7 @@ def run_job(job: RejudgmentJob, stop_at: float) -> int:
     """Go on with the job's pass until `time.monotonic()` reaches `stop_at`. Returns the cases judged."""
     cases, judged = affected_cases(job).order_by("pk").values_list("pk", flat=True), 0
     if job.is_repeat:
-        cases = cases.filter(created_at__gte=job.created_at - _SLOWEST_INTAKE)
+        cases = cases.filter(created_at__gte=job.created_at - _LONGEST_INTAKE)
     while time.monotonic() < stop_at:
         step = list(cases.filter(pk__gt=job.last_case_id)[:_STEP])
         try:

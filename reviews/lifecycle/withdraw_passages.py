@@ -1,4 +1,4 @@
-"""Recalls a wrong page: later requests drop it, and what rests on it now is closed or judged again."""
+"""Withdraws a wrong passage. Later requests drop it, and its open cases are closed or judged again."""
 
 import time
 from collections.abc import Collection
@@ -37,7 +37,7 @@ def _retire_precedents(withdrawal: Withdrawal, keys: Collection[str]) -> None:
     end_precedents(on_texts, Precedent.Ending.WITHDRAWN, by=withdrawal.made_by)
 
 
-def _stored(new: Withdrawal, keys: set[str]) -> Withdrawal:
+def _find_or_save(new: Withdrawal, keys: set[str]) -> Withdrawal:
     """A repeated request finds the first one's row, so that one undo is enough."""
     same = {name: getattr(new, name) for name in ("application", "source", "case", "evidence_id")}
     for earlier in Withdrawal.objects.filter(**same, undone_at=None):
@@ -58,7 +58,7 @@ def _withdraw(new: Withdrawal, keys: set[str]) -> Withdrawn:
     person = new.made_by
     with write_transaction():
         new.created_at = clock.now()
-        withdrawal = _stored(new, keys)
+        withdrawal = _find_or_save(new, keys)
         _retire_precedents(withdrawal, keys)
         job = schedule_for_withdrawal(withdrawal)
     # From here on none of these ALLOWs can be consumed, even if this process dies before closing them.

@@ -44,7 +44,7 @@ def _one_process_at_a_time() -> Iterator[None]:
 
 def prepare_database() -> None:
     if connection.vendor == "sqlite" and (settings.HOME / MOVED_MARKER).exists():
-        # Running the old copy would let an ALLOW be spent once in each.
+        # With both databases in use, an ALLOW could be consumed once in each.
         raise InvalidInput("STOPFIRST_DATABASE_URL", "is not set, and this workspace has moved to PostgreSQL")
     with _one_process_at_a_time():
         if _needs_migrating():

@@ -55,7 +55,7 @@ def _sweep(now: datetime) -> Iterator[Metric]:
     yield GaugeMetricFamily("stopfirst_overdue_cases", "Open cases that are past their deadline.", overdue)
 
 
-class _Workspace(Collector):
+class _WorkspaceCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         totals, now = current_totals(), clock.now()
         judgments: dict[Series, float] = {
@@ -81,4 +81,4 @@ class _Workspace(Collector):
 
 def render_metrics() -> bytes:
     store_traffic()
-    return generate_latest(_Workspace())
+    return generate_latest(_WorkspaceCollector())

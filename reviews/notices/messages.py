@@ -11,7 +11,7 @@ from gate.policy import GENERAL_QUEUE, Policy
 from gate.text.phrases import count_of
 from reviews.models import Case
 from reviews.models.notices import Reminder
-from reviews.notices.topics import Section, Topic
+from reviews.notices.topics import NoticeSection, Topic
 
 _CASES_NAMED = 15
 
@@ -50,7 +50,7 @@ def _heading(topic: Topic, count: int, reminder: Reminder) -> str:
     return count_of(count, "escalated case" if topic == Topic.ESCALATION else "new case")
 
 
-def compose(reminder: Reminder, sections: list[Section], policy: Policy, now: datetime) -> Notice:
+def compose(reminder: Reminder, sections: list[NoticeSection], policy: Policy, now: datetime) -> Notice:
     headings, lines = [], list[str]()
     for section in sections:
         count = section.cases.count()

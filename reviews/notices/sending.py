@@ -17,7 +17,7 @@ from reviews.db import release_connection, write_transaction
 from reviews.models import Case, Person, Role
 from reviews.models.notices import Reminder, SentNotice
 from reviews.notices.messages import Notice, compose
-from reviews.notices.topics import mark_told, sections_for
+from reviews.notices.topics import mark_sent, sections_for
 from reviews.policies.versions import active_version
 from reviews.states import State
 from reviews.webhooks.transport import post_json
@@ -77,7 +77,7 @@ def _notify(reminder: Reminder, policy: Policy) -> bool:
             last_error="", told_at=now, next_check_at=now + timedelta(minutes=reminder.minutes_between)
         ):
             for section in sections:
-                mark_told(reminder, section.topic, section.untold)
+                mark_sent(reminder, section.topic, section.unsent)
     return not problem
 
 

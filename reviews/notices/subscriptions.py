@@ -11,7 +11,7 @@ from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Application, Person
 from reviews.models.notices import Reminder
 from reviews.notices.sending import default_notices, why_no_mail
-from reviews.notices.topics import Topic, held_cases_for, mark_told
+from reviews.notices.topics import Topic, held_cases_for, mark_sent
 from reviews.webhooks.addresses import read_url
 
 
@@ -102,5 +102,5 @@ def choose_notices(
             )
         if on_new_case and not before.on_new_case:  # the cases that are already waiting are not new
             waiting = held_cases_for(reminder, Topic.NEW_CASE).values_list("pk", "queue")
-            mark_told(reminder, Topic.NEW_CASE, list(waiting))
+            mark_sent(reminder, Topic.NEW_CASE, list(waiting))
     return reminder

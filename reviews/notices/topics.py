@@ -20,12 +20,12 @@ class Topic(StrEnum):
 
 
 @dataclass(frozen=True)
-class Section:
-    """One part of a message. `cases` are listed in it, and `untold` are those that give cause to send it."""
+class NoticeSection:
+    """One part of a message. It lists `cases`, of which `unsent` are new to the recipient."""
 
     topic: Topic
     cases: QuerySet[Case]
-    untold: list[tuple[int, str]]  # each case's id and queue
+    unsent: list[tuple[int, str]]  # each case's id and queue
 
 
 def _in_queue(queue: Queue, policy: Policy) -> Q:
@@ -61,12 +61,12 @@ def _due_now(reminder: Reminder, topic: Topic, policy: Policy, now: datetime) ->
     return cases.exclude(escalated_at=None) if topic == Topic.ESCALATION else cases
 
 
-def _untold(reminder: Reminder, topic: Topic, cases: QuerySet[Case]) -> QuerySet[Case]:
+def _not_yet_sent(reminder: Reminder, topic: Topic, cases: QuerySet[Case]) -> QuerySet[Case]:
     told = SentNotice.objects.filter(reminder=reminder, topic=topic, case=OuterRef("pk"))
     return cases.filter(~Exists(told.filter(queue=OuterRef("queue")) if topic == Topic.NEW_CASE else told))
 
 
-def sections_for(reminder: Reminder, policy: Policy, now: datetime) -> list[Section]:
+def sections_for(reminder: Reminder, policy: Policy, now: datetime) -> list[NoticeSection]:
     """Empty if there is nothing new to say. A closed queue's cases wait until it opens."""
     chosen = {
         Topic.ESCALATION: reminder.on_escalation,
@@ -76,14 +76,14 @@ def sections_for(reminder: Reminder, policy: Policy, now: datetime) -> list[Sect
     sections = []
     for topic in filter(chosen.get, Topic):
         cases = _due_now(reminder, topic, policy, now)
-        untold = _untold(reminder, topic, cases)
-        if found := list(untold.values_list("pk", "queue")):
+        unsent = _not_yet_sent(reminder, topic, cases)
+        if found := list(unsent.values_list("pk", "queue")):
             # Deadlines that were mentioned before are listed again, since they are still running out.
-            sections.append(Section(topic, cases if topic == Topic.DEADLINE else untold, found))
+            sections.append(NoticeSection(topic, cases if topic == Topic.DEADLINE else unsent, found))
     return sections
 
 
-def mark_told(reminder: Reminder, topic: Topic, cases: list[tuple[int, str]]) -> None:
+def mark_sent(reminder: Reminder, topic: Topic, cases: list[tuple[int, str]]) -> None:
     SentNotice.objects.bulk_create(
         (
             SentNotice(

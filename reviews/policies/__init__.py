@@ -1,1 +1,1 @@
-"""Policy versions, and the means to change them with proof."""
+"""Policy versions: storing, editing, replaying and rolling them out."""

@@ -125,7 +125,7 @@ def same_judge(first: JudgeSettings, second: JudgeSettings) -> bool:
     return first == second if first.kind == "llm" else first.kind == second.kind
 
 
-def _as_under(policy: Policy, facts: Facts) -> Facts:
+def _facts_under(policy: Policy, facts: Facts) -> Facts:
     """A queue without a limit is never full."""
     return replace(facts, queue_full=False) if facts.queue_full and policy.review.max_open is None else facts
 
@@ -155,7 +155,7 @@ def is_refused(request: Request, policy: Policy) -> bool:
 
 
 def decide_again(then: PastJudgment, policy: Policy) -> Decision:
-    return decide(then.request, policy, _as_under(policy, then.facts))
+    return decide(then.request, policy, _facts_under(policy, then.facts))
 
 
 def replay_judgment(then: PastJudgment, recorded: Policy, policy: Policy) -> tuple[str, str]:
@@ -169,5 +169,5 @@ def replay_judgment(then: PastJudgment, recorded: Policy, policy: Policy) -> tup
 
 def judge_again(then: PastJudgment, policy: Policy) -> Decision:
     """Run the policy's judge, with the recorded clock and people's findings. May raise `JudgeBusy`."""
-    unread = replace(_as_under(policy, then.facts), judge="", revision="", screening=None, reading=None)
+    unread = replace(_facts_under(policy, then.facts), judge="", revision="", screening=None, reading=None)
     return decide(then.request, policy, *gather(then.request, policy, None, unread))

@@ -39,8 +39,8 @@ def begin_tally(source: str, since: datetime | None) -> tuple[ReplayTally, int]:
     return ReplayTally(last_id), _in_period(source, since).filter(pk__lte=last_id).count()
 
 
-def _findings(past: Past, policy: Policy) -> Iterator[ReplayedJudgment]:
-    """Cycle by cycle, until the policy would have ended the case: what came later would not have happened."""
+def _replayed_cycles(past: Past, policy: Policy) -> Iterator[ReplayedJudgment]:
+    """Each cycle until the policy would have ended the case, since later cycles would not have happened."""
     for then in past.judgments:
         after, gap = replay_judgment(then, past.policy, policy)
         yield ReplayedJudgment(past.subject, then.cycle, then.reason_code, after, gap)
@@ -53,15 +53,15 @@ def _count(past: Past, policy: Policy, tally: ReplayTally) -> ReplayedJudgment |
     if not past.judgments:
         tally.erased += 1
         return None
-    findings = list(_findings(past, policy))
-    first, last = findings[0], findings[-1]
+    replayed = list(_replayed_cycles(past, policy))
+    first, last = replayed[0], replayed[-1]
     if last.gap:
         tally.count_gap(last.gap)
         return last
     tally.held_before += judgment_of(first.before) == "HOLD"
     tally.held_after += judgment_of(first.after) == "HOLD"
     # A change of judgment matters more than an earlier change of reason alone.
-    changed = [finding for finding in findings if finding.before != finding.after]
+    changed = [each for each in replayed if each.before != each.after]
     reported = changed[-1] if changed else last
     tally.count_move(reported.before, reported.after)
     return reported if changed else None
@@ -72,9 +72,9 @@ def replay_batch(
 ) -> list[ReplayedJudgment]:
     """Replay the next rows into `tally`. It is complete when its cursor reaches `last_id`."""
     rows = list(_in_period(source, since).filter(pk__gt=tally.cursor, pk__lte=tally.last_id)[:BATCH])
-    findings = [finding for past in load_past(rows) if (finding := _count(past, policy, tally))]
+    replayed = [each for past in load_past(rows) if (each := _count(past, policy, tally))]
     tally.cursor = rows[-1].pk if len(rows) == BATCH else tally.last_id
-    return findings
+    return replayed
 
 
 def judge_gap(subject: Case | Preview, cycle: int, policy: Policy) -> str:
@@ -90,7 +90,7 @@ def without_precedents(policy_text: str) -> str:
 def caveats(policy: Policy, active: Policy) -> list[str]:
     """The differences from the active policy whose effect a replay can't show."""
     differences = {
-        "review.max_open: a case counts as meeting a full queue only where it really did": (
+        "review.max_open: the queue counts as full only for the cases that found it full": (
             policy.review.max_open not in (None, active.review.max_open)
         ),
         "review.reviewers: people's findings count as they were recorded": (

@@ -15,7 +15,7 @@ from reviews.policies.versions import active_version
 REPORT_FORMAT = 1
 
 Row = dict[str, Any]
-Progress = Callable[[int, int | None], None]
+ReportProgress = Callable[[int, int | None], None]
 
 
 def _row(finding: ReplayedJudgment, applications: dict[int, str]) -> Row:
@@ -51,7 +51,7 @@ def _summary(tally: ReplayTally) -> Row:
     }
 
 
-def replay_now(policy: Policy, *, since: datetime | None, sample: int, report: Progress) -> Row:
+def replay_now(policy: Policy, *, since: datetime | None, sample: int, report: ReportProgress) -> Row:
     """`sample` is how many cases, and how many previews, that lack signals the judge should read."""
     begun = {source: begin_tally(source, since) for source in SOURCES}
     total = sum(count for _, count in begun.values())

@@ -1,4 +1,4 @@
-"""Shadow, then canary, then active. Every step is an admin's; only the runs end by themselves."""
+"""A rollout goes from shadow to canary to active. An admin takes each step, and beat closes the runs."""
 
 import secrets
 from collections.abc import Iterator

@@ -34,7 +34,7 @@ def shadow_has_reached(rollout: Rollout, moment: datetime) -> bool:
 
 
 def _judge(rollout: Rollout, past: Past) -> ShadowJudgment:
-    """The recorded signals serve wherever they can. The same judge would take the same time over them."""
+    """Reuses the recorded signals and timing where it can, since the same judge would repeat them."""
     then, policy = past.judgments[0], rollout.version.policy
     after, gap = replay_judgment(then, past.policy, policy)
     facts, judge_ms = then.facts, past.subject.judge_ms

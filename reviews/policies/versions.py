@@ -94,7 +94,7 @@ def activation_history() -> list[int]:
 
 
 def rollback_ids(history: Sequence[int]) -> list[int]:
-    """The versions that "go back" leads through, the nearest last. One that was rolled back from is not."""
+    """The versions that rollbacks would reach, the nearest last. One that was rolled back is left out."""
     path: list[int] = []
     for pk in history:
         path = [*path[: path.index(pk)], pk] if pk in path else [*path, pk]

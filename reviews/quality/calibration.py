@@ -25,7 +25,7 @@ _NO_SAMPLE_OF_THE_JUDGE = (SpotCheck.Kind.REUSED_ALLOW, SpotCheck.Kind.REUSED_ST
 
 
 def _comparable_versions(policy: Policy) -> list[int]:
-    """Those with the same judge. Traffic that had no chance of a spot check would only dilute the rest."""
+    """Those with the same judge. Versions whose requests could not be drawn for a spot check are left out."""
     same = [v for v in PolicyVersion.objects.all() if same_judge(v.policy.judge, policy.judge)]
     checked = [version for version in same if version.policy.review.spot_check_share]
     return [version.pk for version in checked or same]

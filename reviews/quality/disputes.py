@@ -42,7 +42,7 @@ def note_rating(case: Case) -> None:
 
 
 def _label_from(case: Case, verdicts: dict[str, str]) -> SpotCheck.Label:
-    """About the case's own passages, so one that the person added does not make it answerable."""
+    """The label is about the case's own passages, so an added passage does not make it answerable."""
     judged = case.passages.values_list("text_key", "verdict")
     is_answered = any(verdicts.get(key, verdict) == "ACCEPT" for key, verdict in judged)
     return SpotCheck.Label.ANSWERABLE if is_answered else SpotCheck.Label.UNANSWERABLE

@@ -78,7 +78,7 @@ def _estimate(kind: Kind, by_share: Mapping[float, Counter[str]]) -> ErrorRate:
     if groups:
         mass = sum(weight * checked for weight, checked, _ in groups)
         estimate = sum(weight * wrong for weight, _, wrong in groups) / mass
-        effective = mass**2 / sum(weight**2 * checked for weight, checked, _ in groups)  # Kish
+        effective = mass**2 / sum(weight**2 * checked for weight, checked, _ in groups)  # Kish's formula
         # The interval is Wilson's, for an unweighted sample of the effective size.
         low, high = wilson_interval(min(estimate, 1) * effective, effective)
         count, total = sum(wrong for _, _, wrong in groups), sum(checked for _, checked, _ in groups)

@@ -83,7 +83,7 @@ def read_blind(check: SpotCheck) -> BlindReading:
 
 
 def take_next_check(person: Person) -> SpotCheck | None:
-    """The person's own unfinished check, or else one that nobody holds. A held case is the queue's."""
+    """The person's own unfinished check, or else one that nobody holds. Held cases are left to the queue."""
     require_role(person, REVIEWERS)
     now, waiting = clock.now(), waiting_checks(person).exclude(case__state=State.HELD)
     free = Q(claimed_by=None) | Q(claimed_by=person) | Q(claim_expires_at__lte=now)
@@ -101,7 +101,7 @@ def _retire_if_failed(case: Case, label: str, person: Person) -> None:
     behind_case = Precedent.objects.filter(Q(used_in__case=case) | Q(case=case))
     was_allowed = case.judgment == "ALLOW" or case.reason_code == reasons.ANSWER_REJECTED
     if was_allowed and label in WRONG_ALLOW:
-        # That a passage does not answer is still true where none of them does.
+        # If no passage answers, a precedent that rejected one was right, so it stays.
         wrong = behind_case.exclude(opposing("ACCEPT")) if label == Label.UNANSWERABLE else behind_case
         end_precedents(wrong, Precedent.Ending.FAILED_CHECK, by=person)
     elif not was_allowed and label in WRONG_STOP:

@@ -15,9 +15,9 @@ from reviews.tasks.activity import note_writes
 
 logger = logging.getLogger(__name__)
 
-Queue = Literal["deadlines", "deliveries", "jobs"]
+TaskQueue = Literal["deadlines", "deliveries", "jobs"]
 # Each has a worker of its own, so that a slow webhook or a long import never delays a deadline.
-QUEUES: tuple[Queue, ...] = ("deadlines", "deliveries", "jobs")
+QUEUES: tuple[TaskQueue, ...] = ("deadlines", "deliveries", "jobs")
 
 # Even with nothing due, the sweep runs this often, to show that it is alive.
 IDLE_SWEEP_SECONDS = 5
@@ -43,7 +43,7 @@ def pausing_other_queues() -> Iterator[None]:
 
 
 def periodic(
-    *, seconds: float, queue: Queue, urgent_when: Callable[[], bool] | None = None
+    *, seconds: float, queue: TaskQueue, urgent_when: Callable[[], bool] | None = None
 ) -> Callable[[Callable[[], object]], Any]:
     """The task must be idempotent, since two beats send everything twice, and should end within seconds."""
 

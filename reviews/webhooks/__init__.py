@@ -1,1 +1,1 @@
-"""Telling programs and people: signed webhooks from the outbox, and reminders of deadlines."""
+"""Signed webhooks: their endpoints, and their delivery from the outbox."""

@@ -1,4 +1,4 @@
-"""A delivery's life in the database: made from the outbox, claimed, retried, and at last forgotten."""
+"""Deliveries in the database: created from the outbox, claimed, retried and finally deleted."""
 
 import random
 from collections import defaultdict
@@ -73,7 +73,7 @@ def _after_failure(failing_since: datetime | None, now: datetime) -> dict[str, o
     return {"failing_since": since, "next_attempt_at": min(now + wait, since + RETRY_FOR)}
 
 
-def _obey_receiver(endpoint_id: int, result: SendResult, now: datetime) -> None:
+def _apply_receivers_reply(endpoint_id: int, result: SendResult, now: datetime) -> None:
     """A 410 and a Retry-After are about the endpoint, so they hold back all of its deliveries."""
     if result.is_gone:
         pause_as_gone(endpoint_id)
@@ -96,7 +96,7 @@ def record(claimed: Sequence[Delivery], results: Sequence[SendResult]) -> None:
             held.filter(pk__in=ids).update(
                 attempts=F("attempts") + 1, last_attempt_at=now, last_result=result.summary[:300], **fields
             )
-        _obey_receiver(claimed[0].endpoint_id, results[-1], now)
+        _apply_receivers_reply(claimed[0].endpoint_id, results[-1], now)
         held.filter(pk__in=[each.pk for each in claimed[len(results) :]]).update(next_attempt_at=now)
 
 

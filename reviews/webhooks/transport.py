@@ -42,7 +42,7 @@ def _tls() -> ssl.SSLContext:
 def _connect(target: Target) -> socket.socket:
     cause = "it has no address"
     addresses = checked_addresses(target)
-    # Both families get a turn, since a machine may have no route for one of them.
+    # Both IPv4 and IPv6 are tried, since a machine may have no route for one of them.
     for address in dict.fromkeys([*addresses[: _ADDRESSES_TRIED - 1], *addresses[-1:]]):
         try:
             return socket.create_connection((address, target.port), CONNECT_SECONDS)
@@ -53,7 +53,7 @@ def _connect(target: Target) -> socket.socket:
 
 @contextmanager
 def _cut_off(stream: socket.socket, seconds: float) -> Iterator[None]:
-    """A socket's own timeout starts again with each byte, so a reply that drips would never meet it."""
+    """A socket's own timeout restarts with each byte, so a very slow reply would never time out."""
     with stream.dup() as handle:
 
         def cut() -> None:

@@ -90,7 +90,7 @@ def measure_fit(mention: Mention, other: Mention, cited: Cited, antecedent: str)
 
 
 def _own_words(mention: Mention) -> str:
-    """A claimed value's clause, as far as the like values on either side of it."""
+    """The words of a claimed value's clause, up to the values of the same kind on either side."""
     text, value = mention.text, mention.value
     alike = [other for other in find_values(text) if other.kind == value.kind]
     start = max((other.end for other in alike if other.end <= value.start), default=0)

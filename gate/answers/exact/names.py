@@ -159,5 +159,5 @@ def _name_with(word: str, text: str) -> str | None:
 
 
 def _is_proper(name: str, cited: Cited) -> bool:
-    """Capitalised for a better reason than that it opens a sentence."""
+    """True if the word is capitalised, and not only because it opens a sentence."""
     return " " in name or bool(re.search(rf"[a-z,] {re.escape(name)}\b", cited.text))

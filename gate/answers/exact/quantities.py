@@ -129,7 +129,7 @@ def _is_implied(mention: Mention, cited: Cited) -> bool:
 
 
 def _is_only_unconfirmed(mention: Mention, stated: list[Mention], cited: Cited) -> bool:
-    """A "first" where the passage ranks nothing, or a year for a day that it gives without one."""
+    """True for a "first" where the passage has no ordinal, or a year on a date that it gives without one."""
     value = mention.value
     if value.kind == "ordinal":
         return value.low == 1 and all(other.kind != "ordinal" for other in cited.nearest(mention.text).values)

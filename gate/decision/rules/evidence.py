@@ -94,10 +94,10 @@ def _shortfalls(weighing: Weighing) -> str:
 
 
 def something_to_go_on(weighing: Weighing) -> RuleResult:
-    hopeful = ["answers", "uncertain", "points_elsewhere"]
+    promising = ["answers", "uncertain", "points_elsewhere"]
     if weighing.policy.evidence.on_insufficient == "hold":
-        hopeful.append("insufficient_detail")
-    if found := weighing.having(*hopeful):
+        promising.append("insufficient_detail")
+    if found := weighing.having(*promising):
         return RuleResult(f"{clause(names(found), 'is', 'are')} accepted, uncertain or a lead to follow.")
     sure = all(item.is_reviewed or item.verdict == "REJECT" for item in weighing.verdicts)
     rationale = f"No passage answers the question: {_shortfalls(weighing)}."

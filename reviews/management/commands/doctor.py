@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import asdict
 
-from reviews.compliance.checks import Check, run_checks
+from reviews.compliance.checks import ComplianceCheck, run_checks
 from reviews.compliance.setup import describe_setup
 from reviews.compliance.verifications import latest_report
 from reviews.management.base import WorkspaceCommand
@@ -12,7 +12,7 @@ from reviews.management.console import print_json, printable
 _MARKS = {"pass": "ok", "fail": "FAIL", "warning": "warn", "waiting": "wait"}
 
 
-def _print(checks: list[Check], setup: dict[str, str]) -> None:
+def _print(checks: list[ComplianceCheck], setup: dict[str, str]) -> None:
     lines = ["Compliance"]
     for check in checks:
         lines.append(f"  {_MARKS[check.status]:<5} {check.title}. {check.found}")

@@ -24,7 +24,7 @@ _TABLE_COLUMNS = {"request_id": "Row", "supported": "Supported", "rationale": "W
 
 
 @dataclass(frozen=True, slots=True)
-class _Row:
+class _AnswerRow:
     record: Record
     name: str
     answer: Contract | Prose
@@ -69,7 +69,7 @@ def _verdict(result: Mapping[str, Any]) -> str:
     return "not checked" if result["fail_class"] == "infra_fail" else "unsupported"
 
 
-def _read_row(record: Record) -> _Row:
+def _read_row(record: Record) -> _AnswerRow:
     if "answer" not in record.values:
         raise InvalidInput("answer", "is required (or claim)")
     is_object = isinstance(cell := record.values["answer"], dict) or str(cell).lstrip().startswith("{")
@@ -80,10 +80,10 @@ def _read_row(record: Record) -> _Row:
         raise InvalidInput("answer", str(error) if isinstance(given, dict) else error.problem) from None
     if isinstance(answer, ReportedFailure):
         raise InvalidInput("answer", "must be prose or a contract")
-    return _Row(record, record.text("request_id") or f"row-{record.row}", answer, read_passages(record))
+    return _AnswerRow(record, record.text("request_id") or f"row-{record.row}", answer, read_passages(record))
 
 
-def _checked(row: _Row, judge: JudgeSettings | None) -> dict[str, Any] | RowError:
+def _checked(row: _AnswerRow, judge: JudgeSettings | None) -> dict[str, Any] | RowError:
     result: dict[str, Any] = {"request_id": row.name, "id": row.name, "supported": False}
     try:
         checks = check_claims(row.answer, row.passages, judge=judge)
