@@ -96,7 +96,7 @@ def judges_verdict(reading: PassageReading, thresholds: Thresholds) -> tuple[str
 
 
 def _overruled(item: PassageVerdict, verdict: str) -> PassageVerdict:
-    """Give the passage a person's verdict. If it confirms the judge's, the judge's more exact reason stays."""
+    """Apply a person's verdict. If it confirms the judge's, the judge's more exact reason stays."""
     if verdict == item.verdict and item.reason != "uncertain":
         return item
     span = item.span or ((0, len(item.passage.text)) if verdict == "ACCEPT" else None)
