@@ -118,6 +118,7 @@ def test_the_move_dialog_names_a_private_queue_only_to_those_who_see_it(cases, o
     assert 'name="to_private"' in page
     misspelt = act(operator, case, "move", to_queue="it", to_private="peple", move_note="A grievance")
     assert (misspelt.status_code, fresh(case).queue) == (422, "general")
+    assert "people" not in misspelt.text
     act(operator, case, "move", to_queue="it", to_private=" people ", move_note="A grievance")
     assert fresh(case).queue == "people"
 
