@@ -1,21 +1,29 @@
-"""Intake with the lexical judge over HTTP, against a bare view that writes the same rows, in the same run."""
+"""Intake with the lexical judge over HTTP, against a bare view that writes the same rows, in the same run.
+
+With --baseline, it is measured against another checkout instead, and the two take turns every second.
+"""
 
 import argparse
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
 
 from benchmarks.harness import DATABASES, Timings, report, workspace
 from benchmarks.load import submit_for
-from benchmarks.sample_cases import set_up_accounts
+from benchmarks.sample_cases import POLICY, set_up_accounts
 from tests.support.programs import Redis, is_listening, wait_until
 from tests.support.server import ROOT, Site
 
 _TARGET = 0.5
+_WARM_UP_SECONDS = 3
 
 
 def _measure(site: Site, key: str, args: argparse.Namespace) -> tuple[float, Timings]:
-    submit_for(3, port=site.port, key=key, callers=args.callers)
+    submit_for(_WARM_UP_SECONDS, port=site.port, key=key, callers=args.callers)
     measured = submit_for(args.seconds, port=site.port, key=key, callers=args.callers)
     site.stop()
     return measured
@@ -49,12 +57,36 @@ def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
         ]
 
 
+def _compare_with_baseline(args: argparse.Namespace) -> int:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stopfirst-benchmark-")))
+        ours, theirs = (stack.enter_context(Site(folder / name)) for name in ("ours", "baseline"))
+        theirs.checkout = args.baseline.absolute()
+        keys = {site: site.key() for site in (ours, theirs)}
+        for site in keys:
+            site.run("policy", "activate", "-", stdin=POLICY)
+            site.serve()
+        turns = [
+            [submit_for(1, port=site.port, key=key, callers=args.callers)[0] for site, key in keys.items()]
+            for _ in range(_WARM_UP_SECONDS + round(args.seconds))
+        ]
+    rate, baseline = map(fmean, zip(*turns[_WARM_UP_SECONDS:], strict=True))
+    headings = ("Requests/s", "Baseline/s", "Share", "Within a tenth")
+    row = [rate, baseline, f"{rate / baseline:.0%}", rate >= 0.9 * baseline]
+    return report(f"Intake on SQLite, {args.callers} callers, with workers and beat running", headings, [row])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=DATABASES, action="append", help="default: both")
     parser.add_argument("--seconds", type=float, default=15, help="for each server (default: %(default)s)")
     parser.add_argument("--callers", type=int, default=8)
+    parser.add_argument("--baseline", type=Path, metavar="CHECKOUT", help="compare with it, on SQLite")
     args = parser.parse_args()
+    if args.baseline:
+        if args.database not in (None, ["sqlite"]) or args.seconds < 1:
+            parser.error("--baseline needs SQLite and at least one second")
+        return _compare_with_baseline(args)
     headings = ("Database", "Requests/s", "Median ms", "p95 ms", "Bare view/s", "Share", f"≥ {_TARGET:.0%}")
     return report(f"Intake, {args.callers} callers, with workers and beat running", headings, _rows(args))
 
