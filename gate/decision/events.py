@@ -6,7 +6,7 @@ not stored. A field that is added to an event needs a default, which older event
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, Field, dataclass, fields
 from enum import StrEnum
 from functools import cache
 from typing import (
@@ -77,12 +77,17 @@ BY_THE_GATE = frozenset(
 STAFF_ONLY = frozenset({EventName.FINDINGS_PENDING, EventName.LEGAL_HOLD})
 
 
+def _holds_words(field: Field[Any]) -> bool:
+    return get_origin(field.type) is Annotated
+
+
 @cache
 def _stored_fields(payload: type, *, words: bool) -> list[tuple[str, object]]:
-    return [(f.name, f.default) for f in fields(payload) if (get_origin(f.type) is Annotated) == words]
+    return [(f.name, f.default) for f in fields(payload) if _holds_words(f) == words]
 
 
 def _empty_value(annotation: Any) -> Any:
+    """What erased words of this type read as. An optional type gives None."""
     kind = get_origin(annotation) or annotation
     empties: dict[type, Any] = {str: "", Sequence: (), Mapping: {}}
     return next((empty for base, empty in empties.items() if issubclass(kind, base)), None)
@@ -92,9 +97,7 @@ def _empty_value(annotation: Any) -> Any:
 def _defaults_for_reading(payload: type) -> dict[str, Any]:
     """Each field's value when it is not stored. It is MISSING for data that every such event has."""
     return {
-        f.name: _empty_value(get_args(f.type)[0])
-        if f.default is MISSING and get_origin(f.type) is Annotated
-        else f.default
+        f.name: _empty_value(get_args(f.type)[0]) if f.default is MISSING and _holds_words(f) else f.default
         for f in fields(payload)
     }
 

@@ -54,6 +54,8 @@ REQUEST_ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}"
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """Programs may build one by position, so a new field goes last."""
+
     evidence_id: Annotated[str, NAME.described("E1, E2, … if left out.")]
     text: Annotated[str, text(MAX_PASSAGE_CHARS)]
     source: Annotated[str | None, text(2_000)] = None

@@ -15,7 +15,7 @@ def _lock_unused(application: Application) -> None:
     # On PostgreSQL this also waits for a first case that is being stored.
     Application.objects.select_for_update().filter(pk=application.pk).first()
     if application.cases.exists():
-        raise Conflict("in_use", f"{application.name} has cases, and the ledger knows them by that name.")
+        raise Conflict("in_use", f"{application.name} has cases, so it can't be renamed or removed.")
 
 
 def rename_application(*, application: Application, name: str, actor: str) -> None:
@@ -39,5 +39,7 @@ def remove_application(*, application: Application, actor: str) -> None:
         try:
             application.delete()
         except ProtectedError:
-            raise Conflict("in_use", f"{application.name} has previews or imports, so it stays.") from None
+            raise Conflict(
+                "in_use", f"{application.name} has previews or imports, so it can't be removed."
+            ) from None
         log_admin_action(actor=actor, action="application.remove", subject=application.name)

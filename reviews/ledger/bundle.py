@@ -73,7 +73,8 @@ def build_bundle(case: Case) -> dict[str, Any]:
             # A bundle holds every event, so it would show a pending reading to a possible second reviewer.
             if case.first_reader_id and not case.second_reader_id:
                 raise Conflict(
-                    "pending_reading", "This case has a blind reading pending. Export it after the second."
+                    "pending_reading",
+                    "This case has findings that await a second reviewer. Export it after that review.",
                 )
             if seal := _seal(case):
                 return _bundle(case, seal)

@@ -48,7 +48,7 @@ def _read(content: bytes) -> dict[str, Any]:
 def _event(given: dict[str, Any]) -> StoredEvent:
     at = datetime.fromisoformat(given["at"])
     if format_time(at) != given["at"]:
-        raise ValueError("not a ledger time")
+        raise ValueError("a time is not in the ledger's format")
     return StoredEvent(*(given[name] for name in StoredEvent._fields))._replace(at=at)
 
 

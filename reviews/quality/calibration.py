@@ -91,7 +91,7 @@ def propose_draft(*, version: PolicyVersion, risk: float, confidence: float, act
     """Stores `version` with the calibrated threshold. It activates nothing."""
     result = calibrate_version(version, risk=risk, confidence=confidence)
     if not result.chosen:
-        raise Conflict("not_enough_labels", "The labels can't support that promise.")
+        raise Conflict("not_enough_labels", "The labels support no threshold at that risk and confidence.")
     note = (
         f"Calibrated from {version.label} on {result.labels:,} labels: at most {risk * 100:g}% of ALLOWs "
         f"wrong, with {confidence * 100:g}% confidence."

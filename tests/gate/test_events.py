@@ -9,6 +9,7 @@ import pytest
 
 from gate.decision import events
 from gate.decision.events import EventName, restore_payload
+from reviews.models import Event
 
 RELEASED = Path(__file__).parents[1] / "release" / "workspace" / "stopfirst.sqlite3.gz"
 ADDED_BY_THE_LEDGER = ("case", "policy_digest")
@@ -57,11 +58,15 @@ def test_a_judgment_is_read_as_the_kind_that_was_written(released_events):
     assert {type(judgment) for judgment in judgments} == {events.FinalDecision, events.LaterStop}
 
 
-def test_every_name_has_a_payload_and_no_field_hides_the_bases():
+def test_every_name_has_a_payload_and_no_field_has_a_reserved_name():
     kinds = [kind for kind in events.Payload.__subclasses__() if kind.__module__ == events.__name__]
     assert sorted(kind.name for kind in kinds if "name" in vars(kind)) == sorted(EventName)
     reserved = {"name", "data", "words", "restore", "actor", *ADDED_BY_THE_LEDGER}
     assert [f.name for kind in kinds for f in fields(kind) if f.name in reserved] == []
+
+
+def test_every_name_fits_its_column():
+    assert max(map(len, EventName)) <= Event._meta.get_field("name").max_length
 
 
 def test_withheld_and_unknown_events_have_stand_ins():

@@ -91,7 +91,7 @@ def test_a_blind_reading_is_not_exported(submit, operator):
     use_policy("[review]\nreviewers = 2")
     case = submit(UNSURE)
     review_case(case=case, person=operator, data={"cycle": 1, "verdicts": {"E1": "ACCEPT"}})
-    with pytest.raises(Conflict, match="blind reading"):
+    with pytest.raises(Conflict, match="await a second reviewer"):
         build_bundle(case)
 
 
