@@ -6,7 +6,7 @@ The two take turns in one process, so that a busy machine slows both alike.
 import argparse
 import random
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from itertools import count
@@ -38,6 +38,10 @@ def _insert_rows(new: Iterable[Model]) -> None:
         type(new[0])._base_manager.bulk_create(new)
 
 
+def _insert_values(model: type[Model], new: Iterable[Mapping[str, Any]]) -> None:
+    _insert_rows(model(**values) for values in new)
+
+
 def _update_rows(changed: Sequence[tuple[Model, int]], names: Collection[str], *, guard: str) -> int:
     """One statement a row. `bulk_update` is slower still, and can't check the guard."""
     return sum(
@@ -51,17 +55,18 @@ def _update_rows(changed: Sequence[tuple[Model, int]], names: Collection[str], *
 _ORM: dict[str, Callable[..., Any]] = {
     "find_row": _find_row,
     "insert_rows": _insert_rows,
+    "insert_values": _insert_values,
     "update_rows": _update_rows,
 }
 
 
 @contextmanager
-def _through_the_orm(name: str) -> Iterator[None]:
-    raw = getattr(rows, name)
+def _through_the_orm(names: Sequence[str]) -> Iterator[None]:
     with ExitStack() as stack:
         for module in [module for path, module in sys.modules.items() if path.startswith("reviews.")]:
-            if module is not rows and vars(module).get(name) is raw:
-                stack.enter_context(patch.object(module, name, _ORM[name]))
+            for name in names:
+                if module is not rows and vars(module).get(name) is getattr(rows, name):
+                    stack.enter_context(patch.object(module, name, _ORM[name]))
         yield
 
 
@@ -88,24 +93,31 @@ class _Workload:
             return measure(sweep_deadlines, runs=1, warm_up=0).median / due
 
 
-def _compare(name: str, operation: Callable[[], float], rounds: int) -> list[object]:
+def _compare(names: Sequence[str], operation: Callable[[], float], rounds: int) -> list[object]:
     raw, orm = [], []
     for _ in range(rounds):
         raw.append(operation())
-        with _through_the_orm(name):
+        with _through_the_orm(names):
             orm.append(operation())
     ours, theirs = Timings(raw).median, Timings(orm).median
     gain = theirs / ours - 1
-    return [name, operation.__name__, f"{ours:.2f}", f"{theirs:.2f}", f"{gain:.0%}", gain > _WORTH_KEEPING]
+    return [
+        ", ".join(names),
+        operation.__name__,
+        f"{ours:.2f}",
+        f"{theirs:.2f}",
+        f"{gain:.0%}",
+        gain > _WORTH_KEEPING,
+    ]
 
 
 def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
     for database in args.database or DATABASES:
         with workspace(database):
             work = _Workload()
-            for name in ("find_row", "insert_rows"):
-                yield [database, *_compare(name, work.intake, args.requests)]
-            yield [database, *_compare("update_rows", work.expiry, 3)]
+            for names in (["find_row"], ["insert_rows", "insert_values"]):
+                yield [database, *_compare(names, work.intake, args.requests)]
+            yield [database, *_compare(["update_rows"], work.expiry, 3)]
 
 
 def main() -> int:

@@ -5,7 +5,7 @@ one once. Each makes its whole operation over a fifth faster, which `benchmarks.
 """
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -61,29 +61,24 @@ def _insertion(model: type[models.Model]) -> tuple[Sequence[Any], str, str]:
     return fields, target, f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})"
 
 
+def _stored_value(value: Any, field: Any, database: Any) -> Any:
+    return value if isinstance(value, _AS_THEY_ARE) else field.get_db_prep_save(value, database)
+
+
 def _stored_values(row: models.Model, fields: Sequence[Any], database: Any) -> list[Any]:
     values = []
     for field in fields:
         value = getattr(row, field.attname)
         if value is None and field.is_relation and (parent := field.get_cached_value(row, None)):
             value = parent.pk  # it was saved after this row was made
-        values.append(value if isinstance(value, _AS_THEY_ARE) else field.get_db_prep_save(value, database))
+        values.append(_stored_value(value, field, database))
     return values
 
 
-def insert_rows(rows: Iterable[models.Model]) -> None:
-    """Like `bulk_create`, for rows of one model. Only a single row is given its new id."""
-    if not (rows := list(rows)):
-        return
-    database, (fields, target, sql) = connections[DEFAULT_DB_ALIAS], _insertion(type(rows[0]))
-    values = [_stored_values(row, fields, database) for row in rows]
+def _insert_all(model: type[models.Model], values: Sequence[list[Any]], database: Any) -> None:
+    fields, target, sql = _insertion(model)
     with database.cursor() as cursor:
-        if len(values) == 1:
-            is_sqlite, row = database.vendor == "sqlite", rows[0]
-            cursor.execute(sql if is_sqlite else f'{sql} RETURNING "{row._meta.pk.column}"', values[0])
-            if row._meta.auto_field:
-                row.pk = cursor.lastrowid if is_sqlite else cursor.fetchone()[0]
-        elif database.vendor == "sqlite":
+        if database.vendor == "sqlite" or len(values) == 1:
             # Not executemany, which gives up the GIL at every row while this thread holds the write lock.
             step, another = _SQLITE_VARIABLES // len(fields), "," + sql.rpartition("VALUES")[2]
             for some in (values[start : start + step] for start in range(0, len(values), step)):
@@ -92,6 +87,29 @@ def insert_rows(rows: Iterable[models.Model]) -> None:
             with database.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for each in values:
                     copy.write_row(each)
+
+
+def insert_rows(rows: Iterable[models.Model]) -> None:
+    """Like `bulk_create`, for rows of one model. Only a single row is given its new id."""
+    if not (rows := list(rows)):
+        return
+    database, (fields, _, sql) = connections[DEFAULT_DB_ALIAS], _insertion(type(rows[0]))
+    values = [_stored_values(row, fields, database) for row in rows]
+    if len(values) > 1:
+        _insert_all(type(rows[0]), values, database)
+        return
+    with database.cursor() as cursor:
+        is_sqlite, row = database.vendor == "sqlite", rows[0]
+        cursor.execute(sql if is_sqlite else f'{sql} RETURNING "{row._meta.pk.column}"', values[0])
+        if row._meta.auto_field:
+            row.pk = cursor.lastrowid if is_sqlite else cursor.fetchone()[0]
+
+
+def insert_values(model: type[models.Model], rows: Iterable[Mapping[str, Any]]) -> None:
+    """For rows that nobody reads back, so need no instances. Each gives every column, by attribute name."""
+    database, fields = connections[DEFAULT_DB_ALIAS], _insertion(model)[0]
+    if values := [[_stored_value(row[f.attname], f, database) for f in fields] for row in rows]:
+        _insert_all(model, values, database)
 
 
 def update_rows(rows: Sequence[tuple[models.Model, int]], names: Collection[str], *, guard: str) -> int:

@@ -3,7 +3,7 @@ from django.db import IntegrityError, transaction
 from django.forms import model_to_dict
 
 from reviews import clock
-from reviews.db.rows import find_row, insert_rows, update_rows
+from reviews.db.rows import find_row, insert_rows, insert_values, update_rows
 from reviews.models import ApiKey, Case, EventText
 from tests.support.fixtures import Api
 from tests.support.judge import UNSURE
@@ -23,16 +23,21 @@ def test_a_lookup_gives_what_the_orm_gives(submit, application, operator, django
         assert key.person.is_active is True
 
 
+def insert_as_instances(model, rows):
+    insert_rows(model(**row) for row in rows)
+
+
+@pytest.mark.parametrize("insert", [insert_as_instances, insert_values])
 @pytest.mark.parametrize("texts", [["alone"], ["tab\t, line\n", "\\N", "%s ' \\. é😀", ""], ["many"] * 600])
-def test_inserted_text_comes_back_unchanged_and_constraints_hold(submit, texts):
+def test_inserted_text_comes_back_unchanged_and_constraints_hold(submit, texts, insert):
     case = submit()
-    rows = [EventText(case=case, seq=100 + n, salt="", words=text) for n, text in enumerate(texts)]
-    insert_rows(rows)
+    rows = [{"case_id": case.pk, "seq": 100 + n, "salt": "", "words": text} for n, text in enumerate(texts)]
+    insert(EventText, rows)
     assert (
         list(EventText.objects.filter(seq__gte=100).order_by("seq").values_list("words", flat=True)) == texts
     )
     with pytest.raises(IntegrityError), transaction.atomic():
-        insert_rows(rows)
+        insert(EventText, rows)
 
 
 @pytest.mark.parametrize("count", [1, 3])
