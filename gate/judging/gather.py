@@ -105,7 +105,7 @@ def gather(
     policy's own is loaded. Pass both results to `decide`.
     """
     facts, entry = replace(facts, judge=facts.judge or policy.judge.kind, failure=None), None
-    if request.is_decision_request:
+    if request.fields["is_decision_request"]:
         return facts, entry
     try:
         judge = judge or load_judge(policy.judge, policy.thresholds)
