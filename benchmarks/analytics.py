@@ -19,7 +19,7 @@ from benchmarks.seeding import seed
 from gate.request import parse_request
 from reviews.analytics.counts import ChartCounts
 from reviews.analytics.packing import load_block, pack_everything
-from reviews.analytics.selection import Selection, read_selection
+from reviews.analytics.selection import TrafficSelection, read_selection
 from reviews.lifecycle.submit import submit_request
 from reviews.management.console import note
 from reviews.models import Application, Case, Person
@@ -40,7 +40,7 @@ def _add_fresh_cases() -> None:
         submit_request(application=application, request=request)
 
 
-def _reasons_by_sql(selection: Selection) -> Counter[str]:
+def _reasons_by_sql(selection: TrafficSelection) -> Counter[str]:
     return Counter(dict(selection.cases().values_list("reason_code").annotate(Count("pk"))))
 
 

@@ -19,7 +19,7 @@ from reviews.models.analytics import OutOfScope
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidatePassage:
     """A passage that was retrieved for one of a gap's questions."""
 
     key: str
@@ -42,9 +42,9 @@ class Closing:
         self.recorded_only += not precedent_ids
 
 
-def candidates(records: Sequence[Record]) -> list[Candidate]:
+def candidates(records: Sequence[Record]) -> list[CandidatePassage]:
     """Each distinct passage that may be accepted, the likeliest first."""
-    found: dict[str, Candidate] = {}
+    found: dict[str, CandidatePassage] = {}
     for record in records:
         request = request_for_findings(record)
         judged = {verdict.evidence_id: verdict for verdict in record.verdicts}
@@ -54,7 +54,7 @@ def candidates(records: Sequence[Record]) -> list[Candidate]:
                 span, confidence = (
                     (verdict.span, verdict.signals["answer_confidence"]) if verdict else (None, 0)
                 )
-                found.setdefault(key, Candidate(key, passage, request, span, confidence or 0))
+                found.setdefault(key, CandidatePassage(key, passage, request, span, confidence or 0))
     return sorted(found.values(), key=lambda candidate: -candidate.answer_confidence)
 
 
@@ -67,7 +67,7 @@ def _kept(passage: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def accept_passage(*, records: Sequence[Record], candidate: Candidate, person: Person) -> Closing:
+def accept_passage(*, records: Sequence[Record], candidate: CandidatePassage, person: Person) -> Closing:
     """A question that did not retrieve the passage gets a kept copy, but never across roles or contexts."""
     closing, origin = Closing(), candidate.request
     with write_transaction():

@@ -13,7 +13,7 @@ from reviews.analytics.dimensions import RESOLVED, TIME_SPANS
 from reviews.analytics.frames import Column, Frame, Mask, Numbers, cross_count
 from reviews.analytics.packing import current_rows
 from reviews.analytics.periods import DAY, MINUTE, Period, midnight, minute_of, whole_minute
-from reviews.analytics.selection import Selection
+from reviews.analytics.selection import TrafficSelection
 from reviews.analytics.traffic import CASES, PREVIEWS, SHARE_STEPS, STILL_HELD, Rows
 
 _ABOUT_CASES = (
@@ -29,7 +29,7 @@ _ABOUT_CASES = (
 )
 
 
-def _period(selection: Selection) -> Period:
+def _period(selection: TrafficSelection) -> Period:
     """A range with no end runs through today. One with no start begins on the day of the first arrival."""
     end = selection.end or midnight(
         timezone.localdate(max(clock.now(), selection.start or clock.now())) + DAY
@@ -50,7 +50,7 @@ def _before(minutes: Numbers, edges: Sequence[int]) -> Numbers:
 
 
 class ChartCounts:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: TrafficSelection) -> None:
         self.selection = selection
         self.now = clock.now()
         self.period = _period(selection)

@@ -17,7 +17,7 @@ from gate.text.language import is_english
 from reviews.analytics.dimensions import UNANSWERED
 from reviews.analytics.embeddings import embeddings
 from reviews.analytics.grouping import leaders_by_meaning, leaders_by_words
-from reviews.analytics.selection import Selection
+from reviews.analytics.selection import TrafficSelection
 from reviews.models import Case, EventText
 from reviews.models.analytics import OutOfScope
 from reviews.models.precedents import Precedent, Wording
@@ -28,7 +28,7 @@ _QUERIED_TOGETHER = 2000
 
 
 @dataclass(frozen=True)
-class Question:
+class GapQuestion:
     """One wording, within one application."""
 
     application_id: int
@@ -41,7 +41,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Gap:
-    questions: Sequence[Question]  # the most asked first
+    questions: Sequence[GapQuestion]  # the most asked first
 
     @cached_property
     def times_asked(self) -> int:
@@ -69,17 +69,17 @@ def _texts(case_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
             yield case_id, request.get("standalone_query") or request["user_query"]
 
 
-def _questions(cases: QuerySet[Case]) -> list[Question]:
+def _questions(cases: QuerySet[Case]) -> list[GapQuestion]:
     totals = cases.values_list("application", "question_key")
     rows = list(totals.annotate(Count("pk"), Max("created_at"), Max("pk")))
     texts = dict(_texts([row[-1] for row in rows]))
-    questions = [Question(*row, text) for row in rows if (text := texts.get(row[-1]))]  # type: ignore[call-arg]
+    questions = [GapQuestion(*row, text) for row in rows if (text := texts.get(row[-1]))]  # type: ignore[call-arg]
     # A greeting that came with no passages was stopped for that, and not as a greeting.
     asked = (q for q in questions if not asks_nothing(q.text) and not asks_for_a_person(q.text))
     return sorted(asked, key=lambda question: (-question.times_asked, -question.last_case_id))
 
 
-def _still_unanswered(questions: Sequence[Question], cases: QuerySet[Case]) -> list[Question]:
+def _still_unanswered(questions: Sequence[GapQuestion], cases: QuerySet[Case]) -> list[GapQuestion]:
     """Leaves out those that were allowed, or given a passage that answers, after they were last stopped."""
     keys = cases.values("question_key")
     allows = Case.objects.filter(judgment="ALLOW", question_key__in=keys)
@@ -95,7 +95,7 @@ def _still_unanswered(questions: Sequence[Question], cases: QuerySet[Case]) -> l
         for application, key, case_id, at in made.annotate(Max("case"), Max("precedent__created_at"))
     }
 
-    def is_answered(question: Question) -> bool:
+    def is_answered(question: GapQuestion) -> bool:
         asked = (question.application_id, question.key)
         case_id, at = last_covered.get(asked, (0, question.last_asked))
         return max(case_id, last_allowed.get(asked, 0)) >= question.last_case_id or at > question.last_asked
@@ -103,7 +103,7 @@ def _still_unanswered(questions: Sequence[Question], cases: QuerySet[Case]) -> l
     return [question for question in questions if not is_answered(question)]
 
 
-def _grouped(questions: Sequence[Question], vectors: Mapping[str, NDArray[np.float32]]) -> list[Gap]:
+def _grouped(questions: Sequence[GapQuestion], vectors: Mapping[str, NDArray[np.float32]]) -> list[Gap]:
     comparable = defaultdict(list)
     for question in questions:
         comparable[question.application_id, question.key in vectors].append(question)
@@ -118,7 +118,7 @@ def _grouped(questions: Sequence[Question], vectors: Mapping[str, NDArray[np.flo
     return sorted(map(Gap, groups.values()), key=lambda gap: (gap.times_asked, gap.last_asked), reverse=True)
 
 
-def find_gaps(selection: Selection, *, out_of_scope: bool = False) -> Gaps:
+def find_gaps(selection: TrafficSelection, *, out_of_scope: bool = False) -> Gaps:
     """The open gaps among the selected cases, or else those that were marked out of scope."""
     cases = selection.cases().filter(UNANSWERED, erased_at=None)
     marked = set(OutOfScope.objects.values_list("application", "question_key"))

@@ -67,7 +67,7 @@ def _lookup(cases: QuerySet[Case], name: str, values: Sequence[str]) -> QuerySet
 
 
 @dataclass(frozen=True)
-class Selection:
+class TrafficSelection:
     """Every name must match, and a dimension's values are alternatives. No `viewer` is the command line."""
 
     viewer: Person | None
@@ -181,7 +181,7 @@ def _read_range(
 
 def read_selection(
     given: Mapping[str, Sequence[str]], viewer: Person | None, *, default_range: str = "all"
-) -> Selection:
+) -> TrafficSelection:
     params = {}
     for name in FILTER_NAMES:
         values = tuple(dict.fromkeys(clean_text(value) for value in given.get(name, ()) if value))
@@ -203,4 +203,4 @@ def read_selection(
     # Days start at different moments in different zones, so every link made from this names its zone.
     params["tz"] = (zone,)
     with timezone.override(zone):
-        return Selection(viewer, params, *_read_range(params, default_range))
+        return TrafficSelection(viewer, params, *_read_range(params, default_range))

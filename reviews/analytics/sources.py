@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Max, Q, QuerySet
 
 from gate.decision.precedents import text_key
-from reviews.analytics.selection import SOURCE_FILTERS, Selection
+from reviews.analytics.selection import SOURCE_FILTERS, TrafficSelection
 from reviews.ledger.record import load_records
 from reviews.models import Case, CasePassage, Person
 from reviews.precedents.listing import visible_precedents
@@ -76,7 +76,7 @@ def _conflicts(passages: QuerySet[CasePassage]) -> dict[tuple[int, str], Counter
     return against
 
 
-def find_sources(selection: Selection, viewer: Person, name: str | None = None) -> list[Source]:
+def find_sources(selection: TrafficSelection, viewer: Person, name: str | None = None) -> list[Source]:
     """Every named source, or only those called `name`. Those with the most problems come first."""
     passages = CasePassage.objects.filter(case__in=selection.cases())
     against = _conflicts(passages)
@@ -90,7 +90,7 @@ def find_sources(selection: Selection, viewer: Person, name: str | None = None) 
     return sorted(sources, key=lambda source: (-source.cases.problems, -source.cases.answered, source.name))
 
 
-def passage_counts(selection: Selection, source: str) -> list[tuple[Any, int, CaseCounts]]:
+def passage_counts(selection: TrafficSelection, source: str) -> list[tuple[Any, int, CaseCounts]]:
     """For `with_texts`: each distinct text of a source, those with the most problems first."""
     rows = _count_by(CasePassage.objects.filter(case__in=selection.cases(), source=source), "text_key")
     return sorted(rows, key=lambda row: (-row[2].problems, -row[2].answered, -row[2].retrieved, row[0]))

@@ -15,9 +15,9 @@ from reviews.models import Case, Person
 from reviews.queue import copies
 from reviews.queue.claims import LONG_LEASE, claim_case
 from reviews.queue.listing import selected_cases
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.queue.selection import Selection
-from reviews.states import State
+from reviews.states import State, TerminalReason
 
 MOST_AT_ONCE = 200
 
@@ -73,10 +73,12 @@ class BulkItem:
 
 def _ending(case: Case) -> str:
     is_overdue = case.is_open and case.expires_at and case.expires_at <= clock.now()
-    if is_overdue or case.terminal_reason == "timeout":
+    if is_overdue or case.terminal_reason == TerminalReason.TIMEOUT:
         return "Already expired"
     if case.state == State.STOPPED:
-        return "Already declined" if case.terminal_reason == "manual_close" else "Already stopped"
+        return (
+            "Already declined" if case.terminal_reason == TerminalReason.MANUAL_CLOSE else "Already stopped"
+        )
     return {State.HELD: "", State.CLOSED: "Already closed"}.get(State(case.state), "Already allowed")
 
 
@@ -106,7 +108,9 @@ def with_copies(
 ) -> tuple[list[BulkItem], int]:
     """Rows stand for their copies too. Returns as many as one action takes, and how many are left out."""
     groups = {copies.group_of(item.case) for item in items if item.case and item.case.question_key}
-    listed = selected_cases(Scope.of(person), selection).filter(question_key__in={key for *_, key in groups})
+    listed = selected_cases(QueueScope.of(person), selection).filter(
+        question_key__in={key for *_, key in groups}
+    )
     found = (str(row[0]) for row in listed.values_list("trace_id", *copies.GROUP_FIELDS) if row[1:] in groups)
     trace_ids = list(dict.fromkeys([*(item.trace_id for item in items), *found]))
     return chosen_cases(person, trace_ids[:MOST_AT_ONCE]), max(len(trace_ids) - MOST_AT_ONCE, 0)

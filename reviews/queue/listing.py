@@ -13,7 +13,7 @@ from django.db.models.functions import Left
 from reviews.models import Case, Person
 from reviews.queue import copies
 from reviews.queue.count_cache import cached_if_large
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.queue.selection import ALL_QUEUES, VIEWS, Selection
 from reviews.search import search_cases
 
@@ -28,21 +28,21 @@ _ROW_COLUMNS = (
 
 
 def cases_of(person: Person) -> QuerySet[Case]:
-    return Scope.of(person).cases()
+    return QueueScope.of(person).cases()
 
 
 def unclaimed(now: datetime) -> Q:
     return Q(claim_expires_at=None) | Q(claim_expires_at__lte=now)
 
 
-def chosen_queues(scope: Scope, queue: str) -> Collection[str]:
+def chosen_queues(scope: QueueScope, queue: str) -> Collection[str]:
     """Empty when every queue that the person sees is chosen."""
     if queue == ALL_QUEUES:
         return ()
     return (queue,) if queue else scope.own
 
 
-def _in_view(cases: QuerySet[Case], view: str, scope: Scope) -> QuerySet[Case]:
+def _in_view(cases: QuerySet[Case], view: str, scope: QueueScope) -> QuerySet[Case]:
     match view:
         case "mine":
             return cases.filter(pk__in=scope.own_claim_ids, claimed_by=scope.person)
@@ -55,7 +55,7 @@ def _in_view(cases: QuerySet[Case], view: str, scope: Scope) -> QuerySet[Case]:
     return cases
 
 
-def _filtered(scope: Scope, selection: Selection) -> QuerySet[Case]:
+def _filtered(scope: QueueScope, selection: Selection) -> QuerySet[Case]:
     wanted = {
         "reason_code": selection.reason,
         "route_reason": selection.route,
@@ -68,7 +68,7 @@ def _filtered(scope: Scope, selection: Selection) -> QuerySet[Case]:
     return search_cases(cases, selection.q) if selection.q else cases
 
 
-def selected_cases(scope: Scope, selection: Selection) -> QuerySet[Case]:
+def selected_cases(scope: QueueScope, selection: Selection) -> QuerySet[Case]:
     """Most urgent first."""
     cases = _in_view(_filtered(scope, selection), selection.view, scope)
     if queues := chosen_queues(scope, selection.queue):
@@ -80,7 +80,7 @@ def selected_cases(scope: Scope, selection: Selection) -> QuerySet[Case]:
 class Counts:
     """How many cases pass the filters, for each view and then each queue and lane."""
 
-    scope: Scope
+    scope: QueueScope
     cases: dict[str, Counter[tuple[str, str]]]
 
     def of(self, selection: Selection, **changes: str) -> int:
@@ -102,7 +102,7 @@ class Counts:
         return list(dict.fromkeys([*self.scope.queues, *sorted(queue for queue, _ in self.cases[""])]))
 
 
-def count_cases(scope: Scope, selection: Selection) -> Counts:
+def count_cases(scope: QueueScope, selection: Selection) -> Counts:
     """Claims are counted apart from the totals, since they are few and change often."""
     cases = _filtered(scope, selection)
     # The index of the queue lacks this column, so it is read only where it can be set.
@@ -136,11 +136,11 @@ class QueuePage:
     has_more: bool
 
 
-def shows_one_row_per_question(scope: Scope, selection: Selection) -> bool:
+def shows_one_row_per_question(scope: QueueScope, selection: Selection) -> bool:
     return copies.groups_copies(scope.policy) and not selection.copies
 
 
-def _add_copies(rows: list[dict[str, Any]], cases: QuerySet[Case], scope: Scope) -> None:
+def _add_copies(rows: list[dict[str, Any]], cases: QuerySet[Case], scope: QueueScope) -> None:
     keys = {row["question_key"] for row in rows} - {""}
     counts = copies.count_copies(cases, keys)
     holders = {claim.group: claim.holder for claim in scope.claims}
@@ -150,7 +150,7 @@ def _add_copies(rows: list[dict[str, Any]], cases: QuerySet[Case], scope: Scope)
             row |= {"copies": counts.get(group, 1), "holder": holders.get(group, "")}
 
 
-def queue_page(scope: Scope, selection: Selection, number: int) -> QueuePage:
+def queue_page(scope: QueueScope, selection: Selection, number: int) -> QueuePage:
     """A number past the end gives the last page."""
     cases, is_grouped = selected_cases(scope, selection), shows_one_row_per_question(scope, selection)
     listed = copies.most_urgent_copies(cases) if is_grouped else cases

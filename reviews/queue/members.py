@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
-
 from gate.policy.queues import read_queue_name
 from reviews.access import queue_names
 from reviews.db import write_transaction
 from reviews.ledger.admin_log import log_admin_action
 from reviews.models import Person
 from reviews.models.queue import Membership
-
-
-def members_of(queue: str) -> QuerySet[Person]:
-    return Person.objects.filter(is_active=True, memberships__queue=queue).order_by("username")
 
 
 def set_queues(*, person: Person, queues: Sequence[str], actor: str) -> list[str]:

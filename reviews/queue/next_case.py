@@ -18,11 +18,11 @@ from reviews.models.queue import Skip
 from reviews.queue import copies
 from reviews.queue.claims import LONG_LEASE, PAGE_LEASE, take_claim
 from reviews.queue.listing import count_cases, selected_cases, unclaimed
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.queue.selection import ALL_QUEUES, Selection
 
 
-def _skipped(scope: Scope) -> dict[int, copies.Group]:
+def _skipped(scope: QueueScope) -> dict[int, copies.Group]:
     """A skip ends when its case is judged again or leaves the queue."""
     skips = dict(
         Skip.objects.filter(person=scope.person, until__gt=scope.now).values_list("case_id", "cycle")
@@ -33,7 +33,7 @@ def _skipped(scope: Scope) -> dict[int, copies.Group]:
     return {pk: (app, queue, key) for pk, cycle, app, queue, key in cases if skips[pk] == cycle}
 
 
-def _free(scope: Scope, selection: Selection) -> QuerySet[Case]:
+def _free(scope: QueueScope, selection: Selection) -> QuerySet[Case]:
     """The unclaimed cases that this person has not skipped, and whose reading by them would count."""
     person, skipped = scope.person, _skipped(scope)
     is_new_reader = ~Q(first_reader_id=person.pk) & (
@@ -55,7 +55,7 @@ def _lock_first(cases: QuerySet[Case]) -> Case | None:
     return find_row(Case, "application", "policy_version", id=pk) if pk else None
 
 
-def _claim_first(cases: QuerySet[Case], scope: Scope, length: timedelta) -> Case | None:
+def _claim_first(cases: QuerySet[Case], scope: QueueScope, length: timedelta) -> Case | None:
     while True:
         try:
             # A refusal rolls back to this savepoint, which frees the locks before the next case is tried.
@@ -72,13 +72,13 @@ def claim_next(*, person: Person, queue: object = None) -> Case | None:
     """A case that nobody has, from the named queue or else the person's own. Each call claims another."""
     require_role(person, REVIEWERS)
     with write_transaction():
-        scope = Scope.of(person)
+        scope = QueueScope.of(person)
         if queue is not None and queue not in scope.queues:
             read_choice(queue, "queue", count_cases(scope, Selection()).queues)
         return _claim_first(_free(scope, Selection(queue=str(queue or ""))), scope, LONG_LEASE)
 
 
-def _own_claims(scope: Scope, selection: Selection, claimed: list[int]) -> QuerySet[Case]:
+def _own_claims(scope: QueueScope, selection: Selection, claimed: list[int]) -> QuerySet[Case]:
     """A case that was handed over from another queue comes first too."""
     view = "" if selection.view == "unclaimed" else selection.view
     wider = replace(selection, view=view, queue=selection.queue or ALL_QUEUES)
@@ -89,7 +89,7 @@ def open_next(*, person: Person, selection: Selection) -> Case | None:
     """The next case for a person's screen: first those that they already have, then a new claim."""
     require_role(person, REVIEWERS)
     with write_transaction():
-        scope = Scope.of(person)
+        scope = QueueScope.of(person)
         claimed = scope.own_claim_ids
         case = _claim_first(_own_claims(scope, selection, claimed), scope, PAGE_LEASE) if claimed else None
         if case or selection.view == "mine":
@@ -101,12 +101,12 @@ def open_next(*, person: Person, selection: Selection) -> Case | None:
         return _claim_first(cases, scope, PAGE_LEASE)
 
 
-def count_waiting(scope: Scope, selection: Selection, *, besides: Case, most: int) -> int:
+def count_waiting(scope: QueueScope, selection: Selection, *, besides: Case, most: int) -> int:
     return selected_cases(scope, selection).exclude(pk=besides.pk).order_by()[:most].count()
 
 
 def why_nothing_is_next(person: Person, selection: Selection) -> str:
-    counts = count_cases(Scope.of(person), selection)
+    counts = count_cases(QueueScope.of(person), selection)
     others, free = counts.with_others(selection), counts.of(selection, view="unclaimed")
     if selection.view not in ("", "unclaimed"):
         return "No more cases for you in this view."

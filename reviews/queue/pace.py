@@ -12,7 +12,7 @@ from gate.policy import Calendar, Policy
 from gate.policy.calendars import ALWAYS_OPEN
 from reviews.queue.copies import GROUP_FIELDS, groups_copies
 from reviews.queue.count_cache import cached_if_large, cached_until_change
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.states import State
 
 WEEK = timedelta(days=7)
@@ -67,7 +67,7 @@ def pace_window(policy: Policy) -> timedelta:
     return round(min(max(policy.hold.timeout or _DAY, _HOUR), _DAY) / _HOUR) * _HOUR
 
 
-def count_endings(scope: Scope, since: datetime) -> dict[str, Counter[Ending]]:
+def count_endings(scope: QueueScope, since: datetime) -> dict[str, Counter[Ending]]:
     """For each queue, how its holds ended."""
     left = scope.cases().filter(left_hold_at__gte=since).values_list("queue", "state", "review_saved")
     endings: dict[str, Counter[Ending]] = defaultdict(Counter)
@@ -77,7 +77,7 @@ def count_endings(scope: Scope, since: datetime) -> dict[str, Counter[Ending]]:
     return endings
 
 
-def _waiting(scope: Scope) -> dict[str, list[tuple[datetime | None, Hashable]]]:
+def _waiting(scope: QueueScope) -> dict[str, list[tuple[datetime | None, Hashable]]]:
     """For each queue, its cases' deadlines in order, each with a value that only its copies share."""
     waiting: dict[str, list[tuple[datetime | None, Hashable]]] = defaultdict(list)
     is_grouped = groups_copies(scope.policy)
@@ -87,7 +87,7 @@ def _waiting(scope: Scope) -> dict[str, list[tuple[datetime | None, Hashable]]]:
     return waiting
 
 
-def _measure(scope: Scope) -> dict[str, Pace]:
+def _measure(scope: QueueScope) -> dict[str, Pace]:
     now, cases = scope.now, scope.cases()
     since = now - pace_window(scope.policy)
     endings, waiting = count_endings(scope, since), _waiting(scope)
@@ -110,7 +110,7 @@ def _measure(scope: Scope) -> dict[str, Pace]:
     return paces
 
 
-def pace_by_queue(scope: Scope) -> dict[str, Pace]:
+def pace_by_queue(scope: QueueScope) -> dict[str, Pace]:
     return cached_if_large(
         scope,
         scope.policy.text,

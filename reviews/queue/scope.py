@@ -21,7 +21,7 @@ def _of_applications(cases: QuerySet[Case], ids: list[int]) -> QuerySet[Case]:
 
 
 @dataclass(frozen=True)
-class Scope:
+class QueueScope:
     """A page runs several queries over cases, so what they share is read once for them all."""
 
     person: Person
@@ -32,7 +32,7 @@ class Scope:
 
     @classmethod
     @reading_access_once()
-    def of(cls, person: Person) -> "Scope":
+    def of(cls, person: Person) -> "QueueScope":
         policy, own = active_version().policy, own_queues(person)
         # Someone whose queues have all been removed would otherwise never get another case.
         is_member = any(queue.name in own for queue in policy.queues)

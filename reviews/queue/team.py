@@ -8,7 +8,7 @@ from django.db.models import Count, Min
 
 from reviews.models.queue import Membership
 from reviews.queue.pace import WEEK, Pace, count_endings, pace_by_queue
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class QueueStanding:
         return self.settled / ended if ended else None
 
 
-def queue_standings(scope: Scope, private: frozenset[str]) -> list[QueueStanding]:
+def queue_standings(scope: QueueScope, private: frozenset[str]) -> list[QueueStanding]:
     """The policy's queues that the person sees, then those that it has dropped and that still hold cases."""
     totals = scope.held().values_list("queue").annotate(Count("pk"), Count("escalated_at"), Min("created_at"))
     held = {queue: (backlog, escalated, oldest) for queue, backlog, escalated, oldest in totals}

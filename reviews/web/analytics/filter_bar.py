@@ -16,7 +16,7 @@ from reviews import wording
 from reviews.access import queue_names, reading_access_once
 from reviews.analytics.dimensions import DIMENSIONS
 from reviews.analytics.periods import RANGES, read_moment, write_moment
-from reviews.analytics.selection import FILTER_NAMES, LOOKUPS, OF_CASES_ONLY, Selection, read_selection
+from reviews.analytics.selection import FILTER_NAMES, LOOKUPS, OF_CASES_ONLY, TrafficSelection, read_selection
 from reviews.ledger.export import FORMATS
 from reviews.policies.versions import active_version
 from reviews.web.pages import PageRequest, View
@@ -65,7 +65,9 @@ def _given(request: PageRequest, cases_only: bool) -> dict[str, list[str]]:
     return {name: values for name, values in request.GET.lists() if not (cases_only and name == "traffic")}
 
 
-def selection_of(request: PageRequest, default_range: str = "all", *, cases_only: bool = False) -> Selection:
+def selection_of(
+    request: PageRequest, default_range: str = "all", *, cases_only: bool = False
+) -> TrafficSelection:
     """For a download or a fragment. It has no place for a warning, so an unknown filter is refused."""
     for name in _unknown_filters(request):
         raise InvalidInput(name, "is not a filter")
@@ -110,7 +112,7 @@ def filtered(
     return decorate
 
 
-def _menu(selection: Selection, name: str) -> Menu:
+def _menu(selection: TrafficSelection, name: str) -> Menu:
     options = dict(DIMENSIONS[name].choices)
     if name == "application":
         options = {application: application for application in selection.applications.values()}
@@ -127,7 +129,7 @@ def _menu(selection: Selection, name: str) -> Menu:
     return Menu(name, _LABELS[name], _ANY.get(name, f"Any {_LABELS[name].lower()}"), options, chosen)
 
 
-def _chip(selection: Selection, name: str) -> Chip:
+def _chip(selection: TrafficSelection, name: str) -> Chip:
     values = selection.params[name]
     choices = DIMENSIONS[name].choices if name in DIMENSIONS else {}
     text = (" or " if name in DIMENSIONS else ", ").join(choices.get(value, value) for value in values)
@@ -140,7 +142,7 @@ def _chip(selection: Selection, name: str) -> Chip:
     return Chip(name, _LABELS[name], values, text, selection.query({name: None}))
 
 
-def _filter_bar(selection: Selection, menus: Collection[str], *, with_search: bool) -> dict[str, Any]:
+def _filter_bar(selection: TrafficSelection, menus: Collection[str], *, with_search: bool) -> dict[str, Any]:
     in_menus = [name for name in menus if len(selection.params.get(name, ())) <= 1]
     shown = [*in_menus, "q"] if with_search else in_menus
     conditions = [name for name in (*DIMENSIONS, *LOOKUPS) if name in selection.params]

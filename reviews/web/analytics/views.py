@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from reviews.access import ANALYSTS, visible_cases
 from reviews.analytics.counts import ChartCounts
-from reviews.analytics.selection import Selection
+from reviews.analytics.selection import TrafficSelection
 from reviews.errors import NotFound
 from reviews.web.analytics.filter_bar import filtered, selection_of
 from reviews.web.analytics.sections import sections
@@ -18,7 +18,7 @@ DEFAULT_RANGE = "30d"
 
 @page(ANALYSTS)
 @filtered("Analytics", DEFAULT_RANGE)
-def analytics(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
+def analytics(request: PageRequest, selection: TrafficSelection, bar: dict[str, Any]) -> HttpResponse:
     counted = ChartCounts(selection)
     context = {
         "bar": bar | {"with_basis": True},

@@ -16,7 +16,7 @@ from django.utils.http import content_disposition_header
 from gate.errors import InvalidInput
 from gate.fields import read_choice
 from reviews.access import ANALYSTS, EVERYONE, visible_cases
-from reviews.analytics.selection import Selection
+from reviews.analytics.selection import TrafficSelection
 from reviews.errors import NotFound
 from reviews.ledger.export import EXPORT_FORMAT, FORMATS, export_lines
 from reviews.models import Case, CaseText
@@ -57,7 +57,7 @@ def _beyond(rows: QuerySet[Any], cursor: str, direction: str) -> QuerySet[Any]:
     return rows.filter(created_at__gte=at).exclude(created_at=at, pk__lte=pk).reverse()
 
 
-def _questions(selection: Selection, rows: list[Any]) -> dict[int, str]:
+def _questions(selection: TrafficSelection, rows: list[Any]) -> dict[int, str]:
     if selection.of_previews:
         asked = {row.pk: json.loads(row.words)["request"]["user_query"] for row in rows if row.words}
         return {pk: question[:_QUESTION_CHARS] for pk, question in asked.items()}
@@ -65,7 +65,7 @@ def _questions(selection: Selection, rows: list[Any]) -> dict[int, str]:
     return dict(texts.values_list("case_id", Substr(F("user_query"), 1, _QUESTION_CHARS)))
 
 
-def _page_of_latest_matches(selection: Selection) -> list[Case]:
+def _page_of_latest_matches(selection: TrafficSelection) -> list[Case]:
     """Empty unless a search fills its first page from the latest arrivals."""
     if "q" not in selection.params:
         return []
@@ -77,7 +77,7 @@ def _page_of_latest_matches(selection: Selection) -> list[Case]:
 
 @page(EVERYONE)
 @filtered("Cases", "all", with_search=True)
-def cases(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
+def cases(request: PageRequest, selection: TrafficSelection, bar: dict[str, Any]) -> HttpResponse:
     matching: QuerySet[Any] = selection.rows()
     columns = _PREVIEW_COLUMNS if selection.of_previews else _CASE_COLUMNS
     ordered = matching.only(*columns).order_by(*_NEWEST_FIRST)

@@ -53,14 +53,14 @@ _LAID_OUT |= {EventName.PRECEDENT_APPLIED, EventName.MOVE, EventName.ESCALATE, E
 _LAID_OUT |= {EventName.EXPIRE, EventName.RUN_END}
 _HOLDS_A_CODE = ("route_reason", "action", "why", "rating")
 
-Passage = dict[str, Any]
+ShownPassage = dict[str, Any]
 
 
 @dataclass
 class Step:
     entry: Entry[events.Payload]
     waited: timedelta | None  # since the event before
-    passages: list[Passage] = field(default_factory=list)
+    passages: list[ShownPassage] = field(default_factory=list)
     repeats: bool = False  # the verdict has not changed since the last judgment
     proof: list[ProofLine] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
@@ -165,14 +165,14 @@ def _judgment_changes(before: events.Judgment, now: events.Judgment) -> list[str
     return changes
 
 
-def _shown(passage: Mapping[str, Any]) -> Passage:
+def _shown(passage: Mapping[str, Any]) -> ShownPassage:
     own_place = ("evidence_id", "text", "source")
     return {**passage, "details": [(k, in_words(v)) for k, v in passage.items() if k not in own_place]}
 
 
 def timeline(entries: Sequence[Entry[events.Payload]], policy: Policy) -> list[Step]:
     judged = {entry.payload.evidence_id for entry in entries_of(entries, events.EvidenceJudge)}
-    passages: dict[str, Passage] = {}
+    passages: dict[str, ShownPassage] = {}
     verdicts: dict[str, events.EvidenceJudge] = {}
     changes: list[str] = []
     judgment: events.Judgment | None = None

@@ -17,8 +17,8 @@ from gate.request import MAX_PASSAGE_CHARS
 from gate.text.phrases import count_of
 from reviews.access import EVERYONE, REVIEWERS, case_for_person, require_role
 from reviews.analytics import closing_gaps
-from reviews.analytics.gaps import Gap, Question, find_gaps
-from reviews.analytics.selection import Selection
+from reviews.analytics.gaps import Gap, GapQuestion, find_gaps
+from reviews.analytics.selection import TrafficSelection
 from reviews.ledger.record import load_records
 from reviews.models import Case
 from reviews.models.analytics import OutOfScope
@@ -49,7 +49,7 @@ def _shows_out_of_scope(request: PageRequest) -> bool:
     return request.GET.get("show") == "out-of-scope"
 
 
-def _last_cases(questions: Sequence[Question]) -> list[Case]:
+def _last_cases(questions: Sequence[GapQuestion]) -> list[Case]:
     ids = [question.last_case_id for question in questions]
     cases = Case.objects.select_related("application", "policy_version").in_bulk(ids)
     return [cases[pk] for pk in ids]
@@ -57,7 +57,7 @@ def _last_cases(questions: Sequence[Question]) -> list[Case]:
 
 @page(EVERYONE)
 @filtered("Gaps", _DEFAULT_RANGE, menus=_MENUS, with_search=True, cases_only=True)
-def gaps(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
+def gaps(request: PageRequest, selection: TrafficSelection, bar: dict[str, Any]) -> HttpResponse:
     found = find_gaps(selection, out_of_scope=_shows_out_of_scope(request))
     listing = Paginator(found.groups, _GAPS_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -127,14 +127,14 @@ def _close(request: PageRequest, found: Gap, form: PassageForm) -> None:
         raise InvalidInput("", "That passage is no longer among this gap's. Choose again.")
 
 
-def _candidates(found: Gap) -> list[closing_gaps.Candidate]:
+def _candidates(found: Gap) -> list[closing_gaps.CandidatePassage]:
     return closing_gaps.candidates(load_records(_last_cases(found.questions[:_CASES_READ])))
 
 
 @page(EVERYONE, "GET", "POST")
 @filtered("Gaps", _DEFAULT_RANGE, menus=_MENUS, with_search=True, cases_only=True)
 def gap(
-    request: PageRequest, selection: Selection, bar: dict[str, Any], trace_id: uuid.UUID
+    request: PageRequest, selection: TrafficSelection, bar: dict[str, Any], trace_id: uuid.UUID
 ) -> HttpResponseBase:
     """The gap that this case's question is in."""
     case, out_of_scope = case_for_person(request.user, trace_id), _shows_out_of_scope(request)

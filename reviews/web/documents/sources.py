@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from gate.fields import clean_text, read_choice
 from reviews.access import EVERYONE
-from reviews.analytics.selection import Selection
+from reviews.analytics.selection import TrafficSelection
 from reviews.analytics.sources import Source, find_sources, passage_counts, with_texts
 from reviews.errors import NotFound
 from reviews.models.precedents import Withdrawal, WithdrawnText
@@ -31,14 +31,14 @@ _COLUMNS = {
 }
 
 
-def _listed(request: PageRequest, selection: Selection) -> list[Source]:
+def _listed(request: PageRequest, selection: TrafficSelection) -> list[Source]:
     sort = read_choice(request.GET.get("sort") or "problems", "sort", ("problems", *_COLUMNS))
     words = fold(request.GET.get("name", "")).split()
     found = (s for s in find_sources(selection, request.user) if all(w in fold(s.name) for w in words))
     return sorted(found, key=attrgetter(f"cases.{sort}"), reverse=True)
 
 
-def _row(selection: Selection, source: Source) -> dict[str, Any]:
+def _row(selection: TrafficSelection, source: Source) -> dict[str, Any]:
     application = selection.applications[source.application_id]
 
     def link(page_name: str, **narrowing: Any) -> str:
@@ -64,7 +64,7 @@ def _row(selection: Selection, source: Source) -> dict[str, Any]:
 
 @page(EVERYONE)
 @filtered("Sources", _DEFAULT_RANGE, menus=_MENUS, cases_only=True)
-def sources(request: PageRequest, selection: Selection, bar: dict[str, Any]) -> HttpResponse:
+def sources(request: PageRequest, selection: TrafficSelection, bar: dict[str, Any]) -> HttpResponse:
     listing = Paginator(_listed(request, selection), _SOURCES_A_PAGE).get_page(request.GET.get("page"))
     standing = Withdrawal.objects.filter(undone_at=None, source__in=[source.name for source in listing])
     withdrawn = set(standing.values_list("application", "source"))

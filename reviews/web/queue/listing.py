@@ -19,7 +19,7 @@ from reviews.access import REVIEWERS
 from reviews.queue import listing
 from reviews.queue.listing import Counts, QueuePage
 from reviews.queue.pace import WEEK, pace_by_queue, pace_window, total_pace
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.queue.selection import ALL_QUEUES, CONFIDENCE_LEVELS, LANES, VIEWS, Selection
 from reviews.web.pages import PageRequest, page, wants_fragment
 from reviews.web.tags import time_left
@@ -55,7 +55,9 @@ def _tabs(counts: Counts, selection: Selection) -> dict[str, list[Tab]]:
     }
 
 
-def _row(row: dict[str, Any], scope: Scope, selection: Selection, links: dict[str, str]) -> dict[str, Any]:
+def _row(
+    row: dict[str, Any], scope: QueueScope, selection: Selection, links: dict[str, str]
+) -> dict[str, Any]:
     left = row["expires_at"] - scope.now if row["expires_at"] else timedelta.max
     application = scope.applications.get(row["application_id"], "")
     group = {"copies": row["question_key"], "queue": row["queue"], "application": application}
@@ -89,7 +91,7 @@ def _draw_row(**row: object) -> SafeString:
 on_erasure(_draw_row.cache_clear)
 
 
-def _pace(scope: Scope, selection: Selection) -> dict[str, Any]:
+def _pace(scope: QueueScope, selection: Selection) -> dict[str, Any]:
     paces, window = pace_by_queue(scope), pace_window(scope.policy)
     hours = round(window / timedelta(hours=1))
     # The cap counts every held case, so it is shown only to someone who sees them all.
@@ -102,7 +104,7 @@ def _pace(scope: Scope, selection: Selection) -> dict[str, Any]:
     }
 
 
-def _filter_choices(scope: Scope, selection: Selection) -> dict[str, Any]:
+def _filter_choices(scope: QueueScope, selection: Selection) -> dict[str, Any]:
     codes = [code for code in scope.policy.reasons if judgment_of(code) == "HOLD"]
     # A case may be held under a rule that the active policy no longer has.
     codes += [selection.reason] if selection.reason and selection.reason not in codes else []
@@ -116,7 +118,7 @@ def _filter_choices(scope: Scope, selection: Selection) -> dict[str, Any]:
 
 @page(REVIEWERS)
 def queue(request: PageRequest) -> HttpResponse:
-    scope, selection, queue_url = Scope.of(request.user), Selection.parse(request.GET), reverse("queue")
+    scope, selection, queue_url = QueueScope.of(request.user), Selection.parse(request.GET), reverse("queue")
     counts, asked = listing.count_cases(scope, selection), request.GET.get("page", "")[:6]
     total, held = counts.of(selection), counts.of(selection, view="")
     number = max(int(asked), 1) if asked.isdecimal() else 1

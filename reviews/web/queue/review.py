@@ -18,6 +18,7 @@ from reviews.models import Case
 from reviews.queue import claims
 from reviews.queue.finish import submit_close, submit_decline, submit_review
 from reviews.queue.selection import Selection
+from reviews.states import TerminalReason
 from reviews.web.pages import PageRequest, View, go_to, page
 from reviews.web.queue import draft
 from reviews.web.queue.actions import (
@@ -34,7 +35,8 @@ from reviews.web.queue.screen import draw_case, review_url
 
 def _finished(request: PageRequest, record: Record) -> HttpResponseBase:
     case = record.case
-    said = "Closed" if case.terminal_reason == "manual_close" and case.judgment != "STOP" else case.judgment
+    is_closed = case.terminal_reason == TerminalReason.MANUAL_CLOSE and case.judgment != "STOP"
+    said = "Closed" if is_closed else case.judgment
     said += f" ({case.reason_label.lower()})" if said in ("STOP", "HOLD") else ""
     question = "[erased]" if case.erased_at else excerpt(record.request.user_query, 70)
     # The isolates keep a right-to-left question from reordering the words around it.

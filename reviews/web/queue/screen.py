@@ -22,7 +22,7 @@ from reviews.queue.claims import possible_readers
 from reviews.queue.draft_result import DraftResult, result_of, visible_readings
 from reviews.queue.next_case import count_waiting
 from reviews.queue.reach import describe_reach
-from reviews.queue.scope import Scope
+from reviews.queue.scope import QueueScope
 from reviews.queue.selection import Selection
 from reviews.states import State
 from reviews.web.cases.headline import headline
@@ -63,7 +63,7 @@ def outcome_context(result: DraftResult, person: Person, policy: Policy) -> dict
     }
 
 
-def _actions_context(record: Record, scope: Scope) -> dict[str, Any]:
+def _actions_context(record: Record, scope: QueueScope) -> dict[str, Any]:
     person, case, held = scope.person, record.case, is_held(record)
     holder = holder_id(case, scope.now)
     is_with_another = holder not in (None, person.pk)
@@ -97,7 +97,7 @@ def draw_case(
     else:
         result, form, problem = _usable_draft(record, form)
         remarks = replace(remarks, problem=remarks.problem or problem)
-    scope, readings = Scope.of(person), visible_readings(record, person)
+    scope, readings = QueueScope.of(person), visible_readings(record, person)
     reuses = scope.policy.precedents.reuse != "off"
     waiting = count_waiting(scope, selection, besides=case, most=_MOST_COUNTED)
     context = {

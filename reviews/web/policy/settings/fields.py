@@ -59,7 +59,7 @@ class ParagraphField(forms.CharField):
         return re.sub(r"\r\n?", "\n", super().to_python(value) or "")
 
 
-class Section(forms.Form):
+class FormSection(forms.Form):
     """A part of the form. Only fields that the person changed are written, so the diff stays small."""
 
     # The key that each field stands for, where it stands for just one.

@@ -7,7 +7,7 @@ from tomlkit.exceptions import TOMLKitError
 from gate.errors import InvalidInput
 from gate.policy import Policy, parse_policy
 from reviews.policies.editing import PolicyText, layout_error
-from reviews.web.policy.settings.fields import NEW_CALENDAR, Section
+from reviews.web.policy.settings.fields import NEW_CALENDAR, FormSection
 from reviews.web.policy.settings.general import GeneralSection, MessagesSection
 from reviews.web.policy.settings.lists import CalendarSection, QueueSection, ReplySection
 
@@ -21,7 +21,7 @@ class SettingsForm:
         self.calendars = [CalendarSection(data, text, *each) for each in enumerate([*policy.calendars, None])]
         self.queues = [QueueSection(data, text, *each) for each in enumerate([*queues, None])]
         self.replies = [ReplySection(data, text, *each) for each in enumerate([*policy.replies, None])]
-        self.sections: list[Section] = [
+        self.sections: list[FormSection] = [
             self.general,
             *self.calendars,
             *self.queues,

@@ -9,7 +9,7 @@ from gate.policy.durations import format_duration
 from gate.policy.messages import ENDING_MESSAGES, MAX_MESSAGE_CHARS, flatten_codes
 from reviews.policies.editing import KeyPath, PolicyText
 from reviews.policies.thresholds import STRICTNESS
-from reviews.web.policy.settings.fields import DurationField, ParagraphField, Section, calendar_choices
+from reviews.web.policy.settings.fields import DurationField, FormSection, ParagraphField, calendar_choices
 
 _GENERAL_PATHS: dict[str, KeyPath] = {
     "hold_timeout": ("hold", "timeout"),
@@ -24,7 +24,7 @@ _GENERAL_PATHS: dict[str, KeyPath] = {
 }
 
 
-class GeneralSection(Section):
+class GeneralSection(FormSection):
     paths = _GENERAL_PATHS
 
     hold_timeout = DurationField(
@@ -129,7 +129,7 @@ def _message_path(text: PolicyText, key: str) -> KeyPath:
     return nested if text.get(nested) is not None else ("messages", key)
 
 
-class MessagesSection(Section):
+class MessagesSection(FormSection):
     def __init__(self, data: Any, text: PolicyText) -> None:
         wordings: dict[str, Any] = {code: reason.user_message for code, reason in reasons.REASONS.items()}
         wordings.update(ENDING_MESSAGES.items())

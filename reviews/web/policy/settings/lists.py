@@ -14,9 +14,9 @@ from gate.policy.queues import MAX_QUEUE_NAME_CHARS
 from reviews.policies.editing import KeyPath, PolicyText
 from reviews.web.policy.settings.fields import (
     DurationField,
+    FormSection,
     ListField,
     ParagraphField,
-    Section,
     calendar_choices,
     is_within,
 )
@@ -41,7 +41,7 @@ def _as_list(value: Any) -> list[str]:
     return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
-class ItemSection(Section):
+class ItemSection(FormSection):
     """`item_name` is None in the blank section, which adds an item once it is given a name."""
 
     name = forms.CharField(
