@@ -225,10 +225,6 @@ class Request:
         return self.fields["route_reason"]
 
     @property
-    def is_decision_request(self) -> bool | None:
-        return self.fields["is_decision_request"]
-
-    @property
     def question(self) -> str:
         """What the evidence is judged against."""
         return self.fields["standalone_query"] or self.user_query
