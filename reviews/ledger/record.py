@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
@@ -28,10 +28,11 @@ class Entry(Generic[_P]):
     actor: str
     data: dict[str, Any]
     words: dict[str, Any]  # empty when it had none, or they were erased
+    written_as: _P | None = field(default=None, compare=False)  # spares restoring an event just committed
 
     @cached_property
     def payload(self) -> _P:
-        return cast(_P, events.restore_payload(self.name, self.data, self.words))
+        return self.written_as or cast(_P, events.restore_payload(self.name, self.data, self.words))
 
     @property
     def is_by_person(self) -> bool:
@@ -129,13 +130,19 @@ def facts_of(judgment: events.FinalDecision) -> Facts:
     return restore_facts(judgment.facts, judgment.words)
 
 
+# Composed once, which saves the ORM's time. Each `filter` makes a copy that reads afresh.
+_EVENT_ROWS = Event.objects.order_by("case_id", "seq").values_list(
+    "case_id", "seq", "name", "at", "actor", "data"
+)
+_TEXT_ROWS = EventText.objects.values_list("case_id", "seq", "words")
+
+
 def load_records(cases: Sequence[Case], names: Collection[str] | None = None) -> list[Record]:
     """Two queries for any number of cases. `names` leaves out the events that the caller has no use for."""
     heads = {case.pk: case.event_count for case in cases}
-    stored = Event.objects.filter(case__in=list(heads)).order_by("case_id", "seq")
-    stored = stored.filter(name__in=names) if names else stored
-    rows = list(stored.values_list("case_id", "seq", "name", "at", "actor", "data"))
-    texts = EventText.objects.filter(case__in=list(heads)).values_list("case_id", "seq", "words")
+    stored = _EVENT_ROWS.filter(case__in=list(heads))
+    rows = list(stored.filter(name__in=names) if names else stored)
+    texts = _TEXT_ROWS.filter(case__in=list(heads))
     words = {(case_id, seq): text for case_id, seq, text in texts}
     entries: dict[int, list[Entry[events.Payload]]] = defaultdict(list)
     for case_id, seq, name, at, actor, data in rows:

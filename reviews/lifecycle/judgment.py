@@ -14,7 +14,7 @@ from gate.decision.verdicts import PassageVerdict, judges_verdict
 from gate.fields import is_blank
 from gate.policy import reasons
 from reviews import states
-from reviews.db.rows import insert_rows
+from reviews.db.rows import insert_values
 from reviews.judging import Judged
 from reviews.models import Case, CasePassage
 from reviews.precedents.store import record_uses
@@ -98,7 +98,7 @@ def reversed_verdicts(decision: Decision) -> list[PassageVerdict]:
     ]
 
 
-def _passage_rows(case: Case, judged: Judged) -> Iterator[CasePassage]:
+def _passage_rows(case: Case, judged: Judged) -> Iterator[dict[str, Any]]:
     decision = judged.decision
     verdicts = {item.evidence_id: item for item in decision.evidence}
     conflict = decision.weighing.suspected_conflict() if decision.weighing else ()
@@ -107,23 +107,23 @@ def _passage_rows(case: Case, judged: Judged) -> Iterator[CasePassage]:
     for passage in judged.request.evidence:
         if not is_blank(passage.text) and not prohibition(passage, judged.request.role, decision.facts.now):
             item = verdicts.get(passage.evidence_id)
-            yield CasePassage(
-                case=case,
-                evidence_id=passage.evidence_id,
-                source=passage.source or "",
-                text_key=text_key(passage.text),
-                verdict=item.verdict if item else "",
-                reason=item.reason if item else "",
-                judge_reversed=passage.evidence_id in reversals,
-                conflict_side=sides.get(passage.evidence_id),
-            )
+            yield {
+                "case_id": case.pk,
+                "evidence_id": passage.evidence_id,
+                "source": passage.source or "",
+                "text_key": text_key(passage.text),
+                "verdict": item.verdict if item else "",
+                "reason": item.reason if item else "",
+                "judge_reversed": passage.evidence_id in reversals,
+                "conflict_side": sides.get(passage.evidence_id),
+            }
 
 
 def index_judgments(judgments: Sequence[tuple[Case, Judged]]) -> None:
     """Call it after `commit`, in the same transaction. It may raise `PrecedentEnded`."""
     if judged_again := [case for case, _ in judgments if case.cycle > 1]:
         CasePassage.objects.filter(case__in=judged_again).delete()
-    insert_rows(row for case, judged in judgments for row in _passage_rows(case, judged))
+    insert_values(CasePassage, (row for case, judged in judgments for row in _passage_rows(case, judged)))
     if used := [(case, judged.decision) for case, judged in judgments if judged.decision.precedents]:
         record_uses(used)
     for case, judged in judgments:
