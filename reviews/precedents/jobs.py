@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews import clock
+from reviews.db.rows import insert_rows
 from reviews.models import Case, CasePassage, PolicyVersion
 from reviews.models.precedents import Precedent, RejudgmentJob, Withdrawal
 from reviews.states import State
@@ -12,9 +13,7 @@ from reviews.states import State
 
 def schedule_for_precedents(ids: Iterable[int]) -> None:
     now = clock.now()
-    RejudgmentJob.objects.bulk_create(
-        RejudgmentJob(precedent_id=pk, created_at=now, due_at=now) for pk in ids
-    )
+    insert_rows(RejudgmentJob(precedent_id=pk, created_at=now, due_at=now) for pk in ids)
 
 
 def schedule_for_withdrawal(withdrawal: Withdrawal) -> RejudgmentJob:

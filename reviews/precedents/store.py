@@ -11,6 +11,7 @@ from gate.decision.precedents import question_key, text_key
 from gate.policy import Policy
 from gate.request import Request
 from reviews.access import actor_of, visible_to
+from reviews.db.rows import insert_rows
 from reviews.errors import PrecedentEnded
 from reviews.ledger.chain import canonical_json
 from reviews.models import Case, Person
@@ -108,8 +109,8 @@ def store_precedents(
                 changed.append(holder.pk)
         if not holders:
             row.created_at, row.expires_at = now, now + policy.precedents.lifetime
-            row.save()
-            Wording.objects.create(precedent=row, question_key=asked, **added)
+            insert_rows([row])
+            insert_rows([Wording(precedent=row, question_key=asked, **added)])
             on_record.add(row.text_key)
             ids.append(row.pk)
             changed.append(row.pk)

@@ -21,7 +21,11 @@ GROUP_FIELDS = ("application_id", "queue", "question_key")
 Group = tuple[int, str, str]
 
 _SETTLING = timedelta(seconds=30)  # if the background work is stuck, people get the copies after this
+# Every hand-out runs these, so they are composed once. Each use reads the rows afresh.
 _CLAIM_COLUMNS = Case.objects.values_list("pk", "claimed_by_id", "claimed_by__username", *GROUP_FIELDS)
+_QUESTIONS_WITH_JOBS = RejudgmentJob.objects.filter(is_repeat=False, precedent__isnull=False).values_list(
+    "precedent__application", "precedent__wordings__question_key"
+)
 _GROUP_NAME = Func(
     *GROUP_FIELDS, template="(%(expressions)s)", arg_joiner=" || ':' || ", output_field=CharField()
 )
@@ -63,12 +67,8 @@ def without_those_being_settled(cases: QuerySet[Case], now: datetime) -> QuerySe
     """A review's copies are judged again in the background. Nobody should be handed one meanwhile."""
     if not RejudgmentJob.objects.exists():
         return cases
-    jobs = RejudgmentJob.objects.filter(
-        created_at__gt=now - _SETTLING, is_repeat=False, precedent__isnull=False
-    )
-    questions = jobs.values_list("precedent__application", "precedent__wordings__question_key")
     keys_by_application = defaultdict(set)
-    for application, question_key in questions:
+    for application, question_key in _QUESTIONS_WITH_JOBS.filter(created_at__gt=now - _SETTLING):
         keys_by_application[application].add(question_key)
     for application, keys in keys_by_application.items():
         cases = cases.exclude(application=application, question_key__in=keys - {None})

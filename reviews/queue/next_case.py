@@ -21,12 +21,12 @@ from reviews.queue.listing import count_cases, selected_cases, unclaimed
 from reviews.queue.scope import QueueScope
 from reviews.queue.selection import ALL_QUEUES, Selection
 
+_SKIP_COLUMNS = Skip.objects.values_list("case_id", "cycle")
+
 
 def _skipped(scope: QueueScope) -> dict[int, copies.Group]:
     """A skip ends when its case is judged again or leaves the queue."""
-    skips = dict(
-        Skip.objects.filter(person=scope.person, until__gt=scope.now).values_list("case_id", "cycle")
-    )
+    skips = dict(_SKIP_COLUMNS.filter(person=scope.person.pk, until__gt=scope.now))
     if not skips:
         return {}
     cases = scope.held().filter(pk__in=skips).values_list("pk", "cycle", *copies.GROUP_FIELDS)
