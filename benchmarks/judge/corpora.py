@@ -12,6 +12,8 @@ from typing import Any
 from gate.decision.readings import Span
 
 OWN_DATA = Path(__file__).with_name("data")
+_SAMPLE_DESKS = OWN_DATA / "sample-desks"  # invented help sites
+_LITERAL_REPEATS = 4
 
 # The encoder learns from the first group, the scorers and every choice use the second, and the third is
 # only scored.
@@ -69,13 +71,14 @@ def _row_maker(evalsets: Path) -> dict[str, Any]:
 @cache
 def load_corpus(evalsets: Path, name: str) -> Corpus:
     folder = evalsets / "desk" / name
-    listed = read_jsonl(folder / "chunks.jsonl")
+    listed = read_jsonl(folder / "chunks.jsonl" if folder.exists() else _SAMPLE_DESKS / f"{name}.jsonl")
     chunks = {chunk["evidence_id"]: chunk for chunk in listed}
 
     def located(quotes: dict[str, str]) -> Answers:
         texts = {key: chunks[key]["text"] for key in quotes}
         return {key: find_words(quotes[key], text) or (0, len(text)) for key, text in texts.items()}
 
+    items = []
     if (folder / "questions.jsonl").exists():
         items = [
             Item(
@@ -90,9 +93,14 @@ def load_corpus(evalsets: Path, name: str) -> Corpus:
         for changes in read_jsonl(file) if (file := OWN_DATA / "changes" / f"{name}.jsonl").exists() else ():
             number = changes.pop("item")
             items[number] = replace(items[number], **changes)
-    else:
-        items = [Item(**row) for row in read_jsonl(OWN_DATA / "desk" / f"{name}.jsonl")]
+    if (own := OWN_DATA / "desk" / f"{name}.jsonl").exists():
+        items += [Item(**row) for row in read_jsonl(own)]
     return Corpus(name, chunks, items, _row_maker(evalsets)["retriever"](listed))
+
+
+def tuning_corpora(evalsets: Path) -> list[Corpus]:
+    samples = sorted(file.stem for file in _SAMPLE_DESKS.iterdir())
+    return [load_corpus(evalsets, name) for name in (*TUNING, *samples)]
 
 
 def desk_rows(evalsets: Path, name: str) -> Iterator[dict[str, Any]]:
@@ -111,12 +119,14 @@ def desk_rows(evalsets: Path, name: str) -> Iterator[dict[str, Any]]:
 
 def load_samples() -> Iterator[tuple[str, list[Item], list[str]]]:
     """Short sample passages, each with its items and with passages that narrowly miss the first item."""
-    for row in read_jsonl(OWN_DATA / "samples.jsonl"):
+    # Few other questions are answered in their own words, so a model learns to distrust shared words.
+    literal = read_jsonl(OWN_DATA / "literal-samples.jsonl") * _LITERAL_REPEATS
+    for row in (*read_jsonl(OWN_DATA / "samples.jsonl"), *literal):
         text = row["text"]
         items = [
             Item("", [ask], {"": find_words(words, text) or (0, len(text))}, []) for ask, words in row["yes"]
         ]
-        swapped = find_words(row["swap"][0], text)
+        swapped = find_words(row["swap"][0], text) if "swap" in row else None
         first = Item(
             "",
             items[0].wordings,
@@ -124,7 +134,7 @@ def load_samples() -> Iterator[tuple[str, list[Item], list[str]]]:
             [(ask, {}) for ask in row["no"]],
             swapped and (*swapped, row["swap"][1]),
             row["agrees"],
-            row["differs"],
+            row.get("differs", ""),
             row.get("beside", ""),
         )
         yield text, [first, *items[1:]], row.get("misses", [])

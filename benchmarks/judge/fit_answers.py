@@ -19,14 +19,17 @@ from gate.policy.judge_settings import Thresholds
 # Each group's sets, and the wrong ALLOW and wrong STOP that the default thresholds should give on them.
 _GROUPS: dict[str, tuple[Sequence[str], float, float]] = {
     "desks": (CALIBRATION[:2], 0.085, 0.06),
-    "other languages": (CALIBRATION[2:], 0.065, 0.08),
-    "sufficiency": (SUFFICIENCY_SETS, 0.055, 0.065),
+    "other languages": (CALIBRATION[2:], 0.075, 0.08),
+    "sufficiency": (SUFFICIENCY_SETS, 0.06, 0.065),
     "field": (("support", "chat"), 1, 1),
-    "workplace": (("workplace", "sentences"), 1, 1),
+    "workplace": (("workplace", "literal"), 0.02, 1),
+    "sentences": (("sentences",), 1, 1),
 }
+_MODEL_SCORES = ("last score", "multilingual score")
 _UPPER = "upper threshold"
 _ROUNDS = 12
-_MOST_COST = 10.0
+_MOST_COST = 30.0
+_DESK_WEIGHT = 4  # of a desk row on the right side of a threshold: this is the traffic that matters
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,11 @@ def _best_passages(rows: Sequence[StudiedRow], formula: Formula) -> list[Feature
 
 
 def fit(rows: Sequence[StudiedRow], left_out: Collection[str] = ()) -> Formula:
-    best = _best_passages(rows, {"cross-encoder": 1})
-    return fit_logistic(
-        [Example(_kept(f, left_out), row.is_answerable) for f, row in zip(best, rows, strict=True)], 3.0
-    )
+    formula: Formula = dict.fromkeys(_MODEL_SCORES, 1)
+    for _ in range(3):
+        pairs = zip(_best_passages(rows, formula), rows, strict=True)
+        formula = fit_logistic([Example(_kept(f, left_out), row.is_answerable) for f, row in pairs], 3.0)
+    return formula
 
 
 def fit_and_calibrate(rows: Sequence[StudiedRow]) -> Formula:
@@ -80,11 +84,12 @@ def fit_and_calibrate(rows: Sequence[StudiedRow]) -> Formula:
     groups = np.array([group_of[row.source] for row in rows])
     labels = np.array([row.is_answerable for row in rows])
     cost = np.full(len(rows), 1.5)  # of allowing an unanswerable row, or of stopping an answerable one
+    gain = np.where(groups == "desks", _DESK_WEIGHT, 1)
     best = _best_passages(rows, fit(rows))
     for _ in range(_ROUNDS):
         examples = [
-            Example(features | {_UPPER: is_upper}, bool(label), weight if label != is_upper else 1)
-            for features, label, weight in zip(best, labels, cost, strict=True)
+            Example(features | {_UPPER: is_upper}, bool(label), if_wrong if label != is_upper else if_right)
+            for features, label, if_wrong, if_right in zip(best, labels, cost, gain, strict=True)
             for is_upper in (False, True)
         ]
         formula = fit_logistic(examples, 6.0)
@@ -118,8 +123,9 @@ def ablate(rows: Sequence[StudiedRow]) -> None:
     names = list(dict.fromkeys(name for row in rows for features in row.passages for name in features))
     trials: Mapping[str, Collection[str]] = {
         "nothing": (),
-        "all but the cross-encoder": [name for name in names if name != "cross-encoder"],
-        "the span reader": [name for name in names if name.startswith("span")],
+        "all but the models' scores": [name for name in names if name not in _MODEL_SCORES],
+        "the second look": [name for name in names if name.startswith("last score")],
+        "the span reader": [name for name in names if "span" in name],
         **{name: (name,) for name in names},
     }
     print(f"{'Left out':28}", *(f"{group:>16}" for group in _GROUPS))

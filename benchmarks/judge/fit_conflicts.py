@@ -22,7 +22,7 @@ _WEIGHTS = {"qacc": 0.15, "ramdocs": 0.5, "samples": 0.5}  # the public sets' la
 
 
 @dataclass(frozen=True)
-class StudiedRow:
+class ComparedRow:
     source: str
     fold: int
     is_conflict: bool
@@ -31,7 +31,7 @@ class StudiedRow:
 
 def _sample_rows() -> Iterator[Row]:
     """One-sentence passages, which the other sets lack. The encoder learnt from these."""
-    for text, (item, *_), misses in load_samples():
+    for text, (item, *_), misses in {sample[0]: sample for sample in load_samples()}.values():
         if misses and item.swap:
             others = {swapped(text, item): "conflicting", item.agrees: "consistent"}
             for other, label in others.items():
@@ -58,7 +58,7 @@ def _sets(evalsets: Path) -> Sets:
     return sets | {name: load_rows(OWN_DATA / f"{name}.jsonl") for name in ("rival-answers", "rival-amounts")}
 
 
-def _study(source: str, row: Row, judge: ReaderJudge, results: ResultCache) -> StudiedRow:
+def _study(source: str, row: Row, judge: ReaderJudge, results: ResultCache) -> ComparedRow:
     request, budget = row.request, Budget(results, 10**6)
     asked = form_for_model(request.question)
     studies = judge.study(request.question, asked, request.evidence, budget)
@@ -67,18 +67,18 @@ def _study(source: str, row: Row, judge: ReaderJudge, results: ResultCache) -> S
         s for s in statements if judges_verdict(s.claim.reading, Thresholds())[1] in ("answers", "uncertain")
     ]
     pairs = [conflict_features(asked, a, b, len(statements), budget) for a, b in rival_pairs(counted)]
-    return StudiedRow(source, row.fold, row.label == ("conflicting",), pairs)
+    return ComparedRow(source, row.fold, row.label == ("conflicting",), pairs)
 
 
-def study_sets(evalsets: Path, judge: ReaderJudge, results: ResultCache) -> list[StudiedRow]:
+def study_sets(evalsets: Path, judge: ReaderJudge, results: ResultCache) -> list[ComparedRow]:
     return [_study(name, row, judge, results) for name, rows in _sets(evalsets).items() for row in rows]
 
 
-def _pairs(row: StudiedRow, left_out: Collection[str]) -> list[Features]:
+def _pairs(row: ComparedRow, left_out: Collection[str]) -> list[Features]:
     return [{name: value for name, value in pair.items() if name not in left_out} for pair in row.pairs]
 
 
-def fit(rows: Sequence[StudiedRow], left_out: Collection[str] = ()) -> Formula:
+def fit(rows: Sequence[ComparedRow], left_out: Collection[str] = ()) -> Formula:
     """A row's label is that of its most conflicting pair."""
     rows = [row for row in rows if row.pairs]
     best = [max(_pairs(row, left_out), key=lambda pair: pair.get("model", 0)) for row in rows]
@@ -91,12 +91,12 @@ def fit(rows: Sequence[StudiedRow], left_out: Collection[str] = ()) -> Formula:
     return formula
 
 
-def fit_and_calibrate(rows: Sequence[StudiedRow]) -> Formula:
+def fit_and_calibrate(rows: Sequence[ComparedRow]) -> Formula:
     limits = Thresholds()
     return rescaled(fit(rows), (_REVIEW_FROM, limits.conflict_review), (_STOP_FROM, limits.conflict_stop))
 
 
-def ablate(rows: Sequence[StudiedRow]) -> None:
+def ablate(rows: Sequence[ComparedRow]) -> None:
     """Cross-validated AUC, and the share of each set that is flagged, with each feature left out."""
     groups = list(dict.fromkeys((row.source, row.is_conflict) for row in rows))
     print(

@@ -70,6 +70,7 @@ def calibration_sets(evalsets: Path) -> Sets:
         **sufficiency_sets(evalsets),
         **{name: half(rows, for_fitting=True) for name, rows in field.items()},
         "workplace": [*workplace, *load_rows(OWN_DATA / "help-pages.jsonl")],
+        "literal": load_rows(OWN_DATA / "literal-questions.jsonl"),
         "sentences": [*_sentence_rows(evalsets), *_rival_sentences(), *_unrelated_rows(evalsets)],
     }
 

@@ -1,8 +1,9 @@
-"""Train the local judges: tune the cross-encoder, and then fit the scorers and write their weights.
+"""Train the local judges: tune the cross-encoders, and then fit the scorers and write their weights.
 
     python -m benchmarks.judge.train EVALSETS [--scorers-only] [--ablate]
 
-Tuning needs PyTorch, and takes about 90 minutes of one core. The scorers take about 10 minutes without it.
+Tuning needs PyTorch 2.13 or later, and takes about three hours of one core with bfloat16 instructions, or
+twice that without. The scorers need no PyTorch, and take about 15 minutes.
 Afterwards, raise gate.judges.revision.REVISION and renew the fixed outputs with `score --pin`.
 """
 
@@ -11,7 +12,6 @@ from pathlib import Path
 
 from benchmarks.judge import fit_answers, fit_conflicts, fit_decisions
 from benchmarks.judge.logistic import write_weights
-from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER
 from gate.judges.reader.budget import ResultCache
 from gate.judges.reader.judge import ReaderJudge
 
@@ -25,9 +25,8 @@ def main() -> None:
     if not args.scorers_only:
         from benchmarks.judge import tune  # needs PyTorch
 
-        tune.tune_answers(args.evalsets, CROSS_ENCODER.tuning_files["answers"])
-        tune.tune_english(args.evalsets, ENGLISH_CROSS_ENCODER.tuning_files["english"])
-        tune.tune_comparisons(args.evalsets, CROSS_ENCODER.tuning_files["comparisons"])
+        for step in (tune.tune_multilingual, tune.tune_comparisons, tune.tune_reranker, tune.tune_english):
+            step(args.evalsets)
     results = ResultCache(1_000_000)
     decisions = {"decision by words": fit_decisions.fit_wording(args.evalsets)}
     decisions["decision"] = fit_decisions.fit_decision(args.evalsets, decisions, results)

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,20 +13,21 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from benchmarks.judge.answer_examples import Pair, answer_groups, closing_groups
-from benchmarks.judge.comparison_examples import Comparison, comparison_groups
+from benchmarks.judge.answer_examples import Pair, answer_groups
+from benchmarks.judge.comparison_examples import Comparison, disagreement_groups, message_groups
 from benchmarks.judge.encoder import Encoder, Tensor
-from gate.inference.catalog import CROSS_ENCODER, EARLY_LAYER, ENGLISH_CROSS_ENCODER, Model
-from gate.inference.cross_encoder import LONGEST_QUOTE_TOKENS, MESSAGE_KINDS, OUTPUTS
+from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER, ENGLISH_RERANKER, Model
+from gate.inference.cross_encoder import ENGLISH_OUTPUTS, LONGEST_QUOTE_TOKENS, MESSAGE_KINDS, OUTPUTS
 from gate.text.language import is_english
 
 _BATCH_TOKENS = 1_600
+_BATCHES_PER_PASS = 950
 _WARM_UP = 0.03
 _LONGEST = 320
 
 
 @dataclass(frozen=True)
-class Example:
+class Encoded:
     ids: list[int]
     label: int
     marked: Sequence[int] = ()  # the answering tokens; the first token stands for "none"
@@ -35,7 +35,7 @@ class Example:
     output: int = 0
 
 
-Batch = list[list[Example]]
+Batch = list[list[Encoded]]
 
 
 def _published(model: Model) -> tuple[Path, Tokenizer]:
@@ -49,14 +49,14 @@ def _published(model: Model) -> tuple[Path, Tokenizer]:
     return folder, tokenizer
 
 
-def _encode_pair(tokenizer: Tokenizer, pair: Pair) -> Example:
+def _encode_pair(tokenizer: Tokenizer, pair: Pair) -> Encoded:
     asked = tokenizer.encode(pair.question, "").ids
     close = asked.pop()
     text = tokenizer.encode(pair.text, add_special_tokens=False)
     first, last = pair.words or (0, 0)
     marked = [len(asked) + at for at, (start, end) in enumerate(text.offsets) if start < last and first < end]
     ids = [*asked, *text.ids][: max([_LONGEST, *marked]) + 1][:510]
-    return Example(
+    return Encoded(
         [*ids, close],
         pair.answers,
         [at for at in marked if at < len(ids)] if pair.answers else [0],
@@ -64,14 +64,15 @@ def _encode_pair(tokenizer: Tokenizer, pair: Pair) -> Example:
     )
 
 
-def _encode_comparison(tokenizer: Tokenizer, comparison: Comparison) -> Example:
+def _encode_comparison(tokenizer: Tokenizer, comparison: Comparison, outputs: Sequence[str]) -> Encoded:
     opening, close = tokenizer.encode("").ids
     texts = (tokenizer.encode(text, add_special_tokens=False).ids for text in comparison.texts)
-    ids = [token for text in texts for token in (close, *text[:LONGEST_QUOTE_TOKENS], close)]
-    return Example([opening, *ids[1:]], comparison.holds, output=OUTPUTS.index(comparison.output))
+    between = [close] * (len(tokenizer.encode("", "").ids) - 3)  # RoBERTa has two marks between texts
+    ids = [token for text in texts for token in (*between, *text[:LONGEST_QUOTE_TOKENS], close)]
+    return Encoded([opening, *ids[len(between) :]], comparison.holds, output=outputs.index(comparison.output))
 
 
-def _batches(groups: list[list[Example]], rng: random.Random) -> list[Batch]:
+def _batches(groups: list[list[Encoded]], rng: random.Random) -> list[Batch]:
     """Groups of like length share a batch. Little of it is then padding."""
     batches: list[Batch] = [[]]
     for group in sorted(groups, key=lambda group: max(len(e.ids) for e in group) + rng.uniform(0, 6)):
@@ -86,9 +87,13 @@ def _batches(groups: list[list[Example]], rng: random.Random) -> list[Batch]:
 def _answer_loss(logits: dict[str, Tensor], batch: Batch, mask: Tensor) -> Tensor:
     examples = list(chain(*batch))
     labels = torch.tensor([float(example.label) for example in examples], device=mask.device)
-    score, early = logits["classifier"][:, 0], logits["early"][:, 0]
+    outputs = torch.tensor([[example.output] for example in examples], device=mask.device)
+    score = logits["classifier"].gather(1, outputs)[:, 0]
     loss = functional.binary_cross_entropy_with_logits(score, labels * 0.96 + 0.02, reduction="sum")
-    loss += 0.3 * functional.binary_cross_entropy_with_logits(early, labels, reduction="sum")
+    if "early" in logits:
+        loss += 0.6 * functional.binary_cross_entropy_with_logits(
+            logits["early"][:, 0], labels, reduction="sum"
+        )
     # Within a group, a question that is answered should outscore its twins.
     group = torch.tensor([number for number, group in enumerate(batch) for _ in group], device=mask.device)
     rivals = (group[:, None] == group) & (labels[:, None] > labels)
@@ -117,7 +122,7 @@ def _comparison_loss(logits: dict[str, Tensor], batch: Batch, mask: Tensor) -> T
 
 def _train(
     encoder: Encoder,
-    draw: Callable[[random.Random], list[list[Example]]],
+    draw: Callable[[random.Random], list[list[Encoded]]],
     loss_of: Callable[[dict[str, Tensor], Batch, Tensor], Tensor],
     *,
     passes: int,
@@ -130,7 +135,8 @@ def _train(
     optimizer = torch.optim.AdamW([{"params": new}, {"params": published}], fused=True)
     rng, started, recent = random.Random(0), time.monotonic(), []
     for done in range(passes):
-        batches = _batches(draw(rng), rng)
+        before = {name: weight.detach().clone() for name, weight in encoder.trained.items()}
+        batches = _batches(draw(rng), rng)[:_BATCHES_PER_PASS]
         for step, batch in enumerate(batches):
             progress = (done + step / len(batches)) / passes
             for group, share in zip(optimizer.param_groups, (1, 0.2), strict=True):
@@ -154,40 +160,67 @@ def _train(
                 print(f"{progress:.1%} in {minutes:.1f} min: loss {sum(recent) / 50:.3f}", file=sys.stderr)
                 recent.clear()
                 encoder.save(target)
+    # The mean of the last two passes does better on unseen corpora than either one.
+    for name, weight in encoder.trained.items():
+        weight.data.lerp_(before[name], 0.5)
     encoder.save(target)
 
 
-def _tune_on_pairs(encoder: Encoder, tokenizer: Tokenizer, evalsets: Path, target: Path, passes: int) -> None:
-    def draw(
-        make: Callable[[Path, random.Random], list[list[Pair]]], rng: random.Random
-    ) -> list[list[Example]]:
-        groups = make(evalsets, rng)
-        if encoder.is_bert:
-            groups = [[p for p in group if is_english(p.question) and is_english(p.text)] for group in groups]
-        return [[_encode_pair(tokenizer, pair) for pair in group] for group in groups if group]
-
-    _train(encoder, partial(draw, answer_groups), _answer_loss, passes=passes, rate=8e-4, target=target)
-    _train(encoder, partial(draw, closing_groups), _answer_loss, passes=1, rate=3e-4, target=target)
+def _pairs(tokenizer: Tokenizer, groups: list[list[Pair]], *, only_english: bool) -> list[list[Encoded]]:
+    if only_english:
+        groups = [[p for p in group if is_english(p.question) and is_english(p.text)] for group in groups]
+    return [[_encode_pair(tokenizer, pair) for pair in group] for group in groups if group]
 
 
-def tune_answers(evalsets: Path, target: Path) -> None:
-    folder, tokenizer = _published(CROSS_ENCODER)
-    encoder = Encoder(folder, rank=32, first_layer=3, labels=1, early_layer=EARLY_LAYER)
-    _tune_on_pairs(encoder, tokenizer, evalsets, target, passes=3)
+def _tune_first_reading(evalsets: Path, model: Model, *, first_layer: int, passes: int) -> None:
+    folder, tokenizer = _published(model)
+
+    def draw(rng: random.Random) -> list[list[Encoded]]:
+        return _pairs(tokenizer, answer_groups(evalsets, rng, 0.3), only_english=model is ENGLISH_RERANKER)
+
+    encoder = Encoder(
+        folder, rank=32, first_layer=first_layer, labels=1, answers=True, early_layer=model.early_layer
+    )
+    _train(encoder, draw, _answer_loss, passes=passes, rate=8e-4, target=model.tuning_files[model.tunings[0]])
 
 
-def tune_english(evalsets: Path, target: Path) -> None:
+def tune_multilingual(evalsets: Path) -> None:
+    _tune_first_reading(evalsets, CROSS_ENCODER, first_layer=3, passes=3)
+
+
+def tune_reranker(evalsets: Path) -> None:
+    _tune_first_reading(evalsets, ENGLISH_RERANKER, first_layer=0, passes=2)
+
+
+def tune_english(evalsets: Path) -> None:
     folder, tokenizer = _published(ENGLISH_CROSS_ENCODER)
-    encoder = Encoder(folder, rank=32, first_layer=0, labels=1, early_layer=4)
-    _tune_on_pairs(encoder, tokenizer, evalsets, target, passes=2)
+
+    def draw(rng: random.Random) -> list[list[Encoded]]:
+        compared = [
+            [_encode_comparison(tokenizer, one, ENGLISH_OUTPUTS) for one in group]
+            for group in disagreement_groups(evalsets, rng)
+            if is_english(" ".join(group[0].texts)) and rng.random() < 0.8
+        ]
+        return [*_pairs(tokenizer, answer_groups(evalsets, rng, 0.07), only_english=True), *compared]
+
+    encoder = Encoder(folder, rank=32, first_layer=3, labels=len(ENGLISH_OUTPUTS), answers=True)
+    target = ENGLISH_CROSS_ENCODER.tuning_files["english"]
+    _train(encoder, draw, _answer_loss, passes=3, rate=8e-4, target=target)
 
 
-def tune_comparisons(evalsets: Path, target: Path, passes: int = 3) -> None:
+def tune_comparisons(evalsets: Path) -> None:
     folder, tokenizer = _published(CROSS_ENCODER)
 
-    def draw(rng: random.Random) -> list[list[Example]]:
-        groups = comparison_groups(evalsets, rng)
-        return [[_encode_comparison(tokenizer, one) for one in group] for group in groups]
+    def draw(rng: random.Random) -> list[list[Encoded]]:
+        # Another model compares English passages, so a few of those are enough here.
+        disagreements = [
+            group
+            for group in disagreement_groups(evalsets, rng)
+            if not is_english(" ".join(group[0].texts)) or rng.random() < 0.15
+        ]
+        groups = [*message_groups(evalsets, rng), *disagreements]
+        return [[_encode_comparison(tokenizer, one, OUTPUTS) for one in group] for group in groups]
 
-    encoder = Encoder(folder, rank=16, first_layer=3, labels=len(OUTPUTS))
-    _train(encoder, draw, _comparison_loss, passes=passes, rate=1e-3, target=target)
+    encoder = Encoder(folder, rank=16, first_layer=3, labels=len(OUTPUTS), answers=False)
+    target = CROSS_ENCODER.tuning_files["comparisons"]
+    _train(encoder, draw, _comparison_loss, passes=3, rate=1e-3, target=target)

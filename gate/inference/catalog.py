@@ -12,8 +12,6 @@ GRAPH_FORMAT = 2
 TOKENIZER_FILE = "tokenizer.json"
 WORDS_FILE = "words.npy"
 TUNINGS_FOLDER = Path(__file__).with_name("tunings")
-EARLY_LAYER = 6
-"""The "answers" tuning gives a first estimate after this many layers, so that a reading can stop there."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,9 @@ class Model:
     weights_sha256: str
     head: Literal["classify", "span", "embed"]
     tunings: tuple[str, ...] = ()  # low-rank differences in TUNINGS_FOLDER; each is converted to a graph
+    early_layer: int = (
+        0  # the first tuning gives an estimate after this many layers, where a reading can stop
+    )
 
     @property
     def name(self) -> str:
@@ -30,7 +31,7 @@ class Model:
 
     @property
     def graphs(self) -> tuple[str, ...]:
-        return ("answers-early", *self.tunings) if "answers" in self.tunings else self.tunings or ("model",)
+        return ("early", *self.tunings) if self.early_layer else self.tunings or ("model",)
 
     @property
     def converted_files(self) -> list[str]:
@@ -54,11 +55,20 @@ CROSS_ENCODER = Model(
     "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
     "classify",
     tunings=("answers", "comparisons"),
+    early_layer=6,
 )
-ENGLISH_CROSS_ENCODER = Model(
+ENGLISH_RERANKER = Model(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    "classify",
+    tunings=("reranker",),
+    early_layer=3,
+)
+ENGLISH_CROSS_ENCODER = Model(
+    "mixedbread-ai/mxbai-rerank-xsmall-v1",
+    "b5c6e9da73abc3711f593f705371cdbe9e0fe422",
+    "a29bc212faf59c136ad0fd5712ecd2346e7b32c44a25b690625bc9ecebb14b8f",
     "classify",
     tunings=("english",),
 )

@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 from gate.errors import JudgeBusy, JudgeError
 from gate.inference import store
 from gate.inference.catalog import TOKENIZER_FILE, WORDS_FILE, Model
+from gate.inference.checkpoints import distance_rows
 from gate.inference.turns import model_turn
 
 MAX_TOKENS = 512
@@ -40,7 +41,7 @@ class Session:
         self._open, self._close = map(self._tokenizer.token_to_id, marks)
         self._words = np.load(folder / WORDS_FILE, mmap_mode="r")
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(_usable_cores(), _MAX_THREADS)
+        options.intra_op_num_threads = model_threads()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # The graph is already fused where that pays.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -50,6 +51,9 @@ class Session:
                 str(folder / f"{name}.onnx"), options, ["CPUExecutionProvider"]
             )
             for name in model.graphs
+        }
+        self._reads_distances = "distances" in {
+            item.name for item in self._graphs[model.graphs[0]].get_inputs()
         }
 
     def tokenize(self, text: str) -> list[int]:
@@ -73,11 +77,13 @@ class Session:
         for text in texts[1:]:
             ids += [self._close] * self._is_roberta + [*text, self._close]
         places = np.arange(len(ids), dtype=np.int64)
-        inputs = {
-            "words": self._words[ids].astype(np.float32),
-            "types": ((places >= second_from) & (not self._is_roberta)).astype(np.int64),
-            "positions": places + (2 if self._is_roberta else 0),
-        }
+        inputs: dict[str, NDArray[Any]] = {"words": self._words[ids].astype(np.float32)}
+        if self._reads_distances:
+            inputs["distances"] = distance_rows(len(ids))
+            inputs["mirrored"] = inputs["distances"][::-1].copy()
+        else:
+            inputs["types"] = ((places >= second_from) & (not self._is_roberta)).astype(np.int64)
+            inputs["positions"] = places + (2 if self._is_roberta else 0)
         return self.run_on(inputs, graph)
 
     def run_on(self, inputs: Mapping[str, NDArray[Any]], graph: str) -> list[Array]:
@@ -86,8 +92,9 @@ class Session:
         return [output[0] for output in outputs]
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def model_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MAX_THREADS)
 
 
 _loading = threading.Lock()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gate.inference.catalog import EMBEDDER, ENTAILMENT, SPAN_READER, Model
+from gate.inference.catalog import EMBEDDER, ENTAILMENT, SPAN_READER
 from gate.inference.sessions import MAX_TOKENS, load
 
 MAX_QUESTION_TOKENS = 96
@@ -32,12 +32,6 @@ class Answer:
     start: int
     end: int
     margin: float  # their logit, less that of "no answer"
-    score: float  # their logit alone
-    share: float  # their probability, given that there is an answer
-
-
-def count_tokens(text: str, model: Model = SPAN_READER) -> int:
-    return len(load(model).tokenize(text))
 
 
 def find_answer(question: str, text: str) -> Answer:
@@ -46,15 +40,14 @@ def find_answer(question: str, text: str) -> Answer:
     ids, places = session.tokenize_with_places(text)
     ids = ids[: _ROOM - len(asked)]
     if not ids:
-        return Answer(0, 0, -20.0, -20.0, 0.0)
+        return Answer(0, 0, -20.0)
     (logits,) = session.run(asked, ids)
     starts, ends = logits[-len(ids) - 1 : -1].T
     length = np.arange(len(ids))[None, :] - np.arange(len(ids))[:, None]
     spans = np.where((length >= 0) & (length < _MAX_ANSWER_TOKENS), starts[:, None] + ends[None, :], -np.inf)
     first, last = divmod(int(spans.argmax()), len(ids))
     best = float(spans[first, last])
-    share = 1 / float(np.exp(spans - best).sum())
-    return Answer(places[first][0], places[last][1], best - float(logits[0].sum()), best, share)
+    return Answer(places[first][0], places[last][1], best - float(logits[0].sum()))
 
 
 def entailment(premise: str, hypothesis: str) -> Entailment:

@@ -31,7 +31,7 @@ _CONDITION = re.compile(
 
 
 @dataclass(frozen=True)
-class Claim:
+class StatedAnswer:
     """What one passage says in answer to the question."""
 
     question: Question
@@ -67,11 +67,6 @@ class Claim:
         return frozenset(content_terms(self.quote))
 
     @cached_property
-    def passage_terms(self) -> frozenset[str]:
-        start, end = self.reading.quote or (0, 0)
-        return frozenset(content_terms(self.passage.text[max(start - 1500, 0) : end + 1500]))
-
-    @cached_property
     def stated_values(self) -> list[Value]:
         """The quote's values, less those that only repeat the question."""
         given = self.question.values
@@ -81,7 +76,15 @@ class Claim:
 
     @cached_property
     def values(self) -> list[Value]:
-        """The values that answer. The reader may have marked only "14" of "14 days"."""
+        """The values that answer. Of a row's cells, they are those of the column that was asked for."""
+        marked = self._marked_values
+        start = self.quote.find(self.clause)
+        in_clause = [value for value in marked if start <= value.start < start + len(self.clause)]
+        return in_clause if in_clause and ": " in self.clause else marked
+
+    @property
+    def _marked_values(self) -> list[Value]:
+        """The reader may have marked only "14" of "14 days"."""
         at = self.quote.find(self.answer) if self.answer else -1
         wanted = [v for v in self.stated_values if v.kind in self.question.expects]
         if at < 0 or self.question.form in ("yes_no", "explanation"):
@@ -133,10 +136,12 @@ def claims_of(
     passages: Sequence[Passage],
     readings: Sequence[PassageReading],
     sure_from: float = 0.75,
-) -> list[Claim]:
+) -> list[StatedAnswer]:
     by_id = {passage.evidence_id: passage for passage in passages}
     return [
-        Claim(question, by_id[item.evidence_id], item, (item.signals.answer_confidence or 0) >= sure_from)
+        StatedAnswer(
+            question, by_id[item.evidence_id], item, (item.signals.answer_confidence or 0) >= sure_from
+        )
         for item in readings
         if item.quote and item.evidence_id in by_id
     ]
@@ -144,7 +149,7 @@ def claims_of(
 
 def rival_claims(
     question: Question, passages: Sequence[Passage], readings: Sequence[PassageReading]
-) -> list[Claim]:
+) -> list[StatedAnswer]:
     """The claims that could be accepted or uncertain under any sensible thresholds."""
     answering = [
         r for r in readings if (r.signals.answer_confidence or 0) >= 0.15 and (r.signals.scope or 0) > 0.1
@@ -159,13 +164,13 @@ def compare_quotes(
     return tuple(compare_claims(claims_of(read_question(question), passages, readings, sure_from=0)))
 
 
-def compare_claims(claims: Sequence[Claim]) -> Iterator[Disagreement]:
+def compare_claims(claims: Sequence[StatedAnswer]) -> Iterator[Disagreement]:
     for first, second in combinations(claims, 2):
         if strength := literal_conflict(first, second):
             yield Disagreement(first.reading.evidence_id, second.reading.evidence_id, strength)
 
 
-def literal_conflict(a: Claim, b: Claim) -> float:
+def literal_conflict(a: StatedAnswer, b: StatedAnswer) -> float:
     """0 when the words show none."""
     if a.quote == b.quote:
         return 0
@@ -180,7 +185,7 @@ def literal_conflict(a: Claim, b: Claim) -> float:
     return 0 if differ_in_subject(a, b) else strength
 
 
-def _strength_of_yes_against_no(a: Claim, b: Claim) -> float:
+def _strength_of_yes_against_no(a: StatedAnswer, b: StatedAnswer) -> float:
     if _CONDITION.search(a.quote) or _CONDITION.search(b.quote):  # mostly a rule and its exception
         return SUSPECTED if likeness(a, b) >= 0.5 else 0
     if a.is_direct and b.is_direct:
@@ -189,19 +194,22 @@ def _strength_of_yes_against_no(a: Claim, b: Claim) -> float:
     return SUSPECTED if likeness(a, b) >= 0.4 or (a.is_sure and b.is_sure) else 0
 
 
-def _strength_of_value_conflict(a: Claim, b: Claim) -> float:
+def _strength_of_value_conflict(a: StatedAnswer, b: StatedAnswer) -> float:
     crossed = (
         (x, y) for p, q in ((a, b), (b, a)) for x in p.values for y in q.stated_values if y not in q.values
     )
     if any(same_value(x, y) and x.date == y.date for x, y in crossed):
         return 0  # one quote gives both, such as an old value and a new
-    if a.question.form in ("yes_no", "explanation") or not (a.question.expects or (a.answer and b.answer)):
+    is_asked_for = a.question.form not in ("yes_no", "explanation") and (
+        a.question.expects or (a.answer and b.answer)
+    )
+    if not is_asked_for or any(same_value(x, y) for x in a.values for y in b.values):
         return SUSPECTED if likeness(a, b) >= 0.5 else 0
     years_a, years_b = ({v.date[0] for v in c.stated_values if v not in c.values} - {0} for c in (a, b))
     return SUSPECTED if years_a and years_b and not years_a & years_b else PLAIN
 
 
-def fill_one_gap_differently(a: Claim, b: Claim) -> bool:
+def fill_one_gap_differently(a: StatedAnswer, b: StatedAnswer) -> bool:
     """One sentence with two endings: "is collected by our own team", "is collected by a freight partner"."""
     if a.question.form not in ("fact", "keywords") or a.is_an_addition or b.is_an_addition:
         return False
@@ -223,13 +231,18 @@ def _shared_length(first: list[str], second: list[str]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
 
 
-def values_agree(a: Claim, b: Claim) -> bool | None:
+def values_agree(a: StatedAnswer, b: StatedAnswer) -> bool | None:
     """None when there are no values to compare."""
     results = {same_value(x, y) for x in a.values for y in b.values}
     if a.answer and b.answer and all([v.kind for v in c.values] == ["date", "date"] for c in (a, b)):
         return all(any(same_value(x, y) is not False for y in b.values) for x in a.values)  # two periods
     if True in results:
-        return True
+        # One shared value settles nothing if each side also has a value that the other lacks.
+        only_a, only_b = (
+            [x for x in one.values if not any(same_value(x, y) for y in other.values)]
+            for one, other in ((a, b), (b, a))
+        )
+        return not any(same_value(x, y) is False for x in only_a for y in only_b)
     if False in results:
         return False
     units = {v.unit for claim in (a, b) for v in claim.values if v.kind == "duration"}
@@ -239,7 +252,7 @@ def values_agree(a: Claim, b: Claim) -> bool | None:
     return None
 
 
-def differ_in_subject(a: Claim, b: Claim) -> bool:
+def differ_in_subject(a: StatedAnswer, b: StatedAnswer) -> bool:
     """The Team plan's limit and the Starter plan's are two facts, not two versions of one."""
     (options_a, things_a), (options_b, things_b) = a.subjects, b.subjects
     if rival_options(options_a, options_b):
@@ -250,7 +263,7 @@ def differ_in_subject(a: Claim, b: Claim) -> bool:
     return any(not things_a[slot] & things_b[slot] for slot in things_a.keys() & things_b.keys())
 
 
-def likeness(a: Claim, b: Claim) -> float:
+def likeness(a: StatedAnswer, b: StatedAnswer) -> float:
     """How much of their wording two quotes share, apart from their answers."""
     first, second = ({t for t in c.quote_terms - c.answer_terms if t.isalpha()} for c in (a, b))
     return len(first & second) / max(len(first | second), 1)

@@ -61,11 +61,14 @@ def states_a_wanted_value(question: Question, quote: str) -> bool:
 def gives_no_answer(question: Question, outline: Outline, place: int) -> bool:
     """The line repeats the question, or says that the answer is yet to come."""
     line = outline.lines[place]
-    quote = outline.statement(place)
     withheld = _WITHHOLDS.search(line.text)
     if withheld and withheld[0].lower() not in question.text.lower():
-        return not states_a_wanted_value(question, quote)
-    adds_nothing = outline.asked.issuperset(content_terms(quote)) and not _REPLY.match(line.text)
+        return not states_a_wanted_value(question, outline.statement(place))
+    adds_nothing = (
+        line.terms <= outline.asked
+        and outline.asked.issuperset(content_terms(outline.statement(place)))
+        and not _REPLY.match(line.text)
+    )
     return line.role == "question" or (adds_nothing and (question.form != "yes_no" or line.role == "heading"))
 
 

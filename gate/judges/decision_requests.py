@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 
 from gate.judges.scorer import Features, Weights, log_odds, sigmoid
@@ -39,8 +40,9 @@ def wording_log_odds(text: str, weights: Weights) -> float:
 
 
 def detect(message: str, weights: Weights, score: Callable[[str], float] | None = None) -> float:
-    """From 0 to 1. A request must not hide in a long message, so its sentences are also scored alone."""
+    """From 0 to 1. A request must not hide among other sentences, so they are also scored alone."""
 
+    @cache
     def by_words(text: str) -> float:
         return sigmoid(wording_log_odds(text, weights))
 
@@ -49,7 +51,7 @@ def detect(message: str, weights: Weights, score: Callable[[str], float] | None 
     if len(sentences) < 2:
         return score(message.strip())
     if len(message) <= _WHOLE_UP_TO:
-        return score(message)
+        return max(score(message), score(max(sentences, key=by_words)))
     suspects = sorted(sentences, key=lambda text: (text.endswith(("?", "？")), by_words(text)))[-1:]
     suspects += sorted(sentences, key=by_words)[-_MOST_SENTENCES:]
     return max(map(score, dict.fromkeys([sentences[0], sentences[-1], *suspects])))

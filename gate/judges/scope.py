@@ -30,7 +30,7 @@ _NOT_A_NEW_NAME = word_set("company_words")
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class ScopeResult:
     score: float = 1.0
     note: str = ""
 
@@ -47,7 +47,7 @@ class Subject:
         self.options = options_named(question.ask)
         self.stems = frozenset(map(stem, words(question.text)))
 
-    def check(self, outline: Outline, place: int, source: str | None = None) -> Scope:
+    def check(self, outline: Outline, place: int, source: str | None = None) -> ScopeResult:
         seen = _Setting(outline, place, source or "")
         as_typed = self._weakest(seen)
         if as_typed.score < 1:
@@ -57,15 +57,15 @@ class Subject:
             return as_typed
         # Guessed capitals may hold a passage, but never reject it.
         guessed = Subject(replace(self.question, ask=ask), self._checks)._weakest(seen)
-        return Scope(max(guessed.score, DOUBT), re.sub("^is ", "may be ", guessed.note))
+        return ScopeResult(max(guessed.score, DOUBT), re.sub("^is ", "may be ", guessed.note))
 
-    def _weakest(self, seen: "_Setting") -> Scope:
+    def _weakest(self, seen: "_Setting") -> ScopeResult:
         checks = (getattr(self, f"_{name}") for name in self._checks)
         return min(
-            (found for check in checks for found in check(seen)), key=lambda s: s.score, default=Scope()
+            (found for check in checks for found in check(seen)), key=lambda s: s.score, default=ScopeResult()
         )
 
-    def _years(self, seen: "_Setting") -> Iterator[Scope]:
+    def _years(self, seen: "_Setting") -> Iterator[ScopeResult]:
         if not self.years or any(_covers_year(seen.line, year) for year in self.years):
             return
         if self.question.form == "explanation" and any(year in seen.whole for year in self.years):
@@ -75,22 +75,22 @@ class Subject:
             elsewhere = any(year in seen.whole for year in self.years) and "date" in self.question.expects
             in_force = any(since <= wanted for since in _OPEN_RANGE.findall(seen.line))
             if not elsewhere:
-                yield Scope(DOUBT if in_force else MISMATCH, f"is about {stated[0]}, not {wanted}")
+                yield ScopeResult(DOUBT if in_force else MISMATCH, f"is about {stated[0]}, not {wanted}")
         elif stated and "date" not in self.question.expects:
-            yield Scope(DOUBT, f"may be about {stated[0]}, not {wanted}")
+            yield ScopeResult(DOUBT, f"may be about {stated[0]}, not {wanted}")
         elif not any(_covers_year(seen.whole, year) for year in self.years):
             others = _YEAR.findall(seen.near) or _YEAR.findall(seen.whole)
             if others and not _OPEN_RANGE.search(seen.whole):
-                yield Scope(MISMATCH, f"is about {others[0]}, not {wanted}")
-            yield Scope(DOUBT, f"does not say that it is about {wanted}")
+                yield ScopeResult(MISMATCH, f"is about {others[0]}, not {wanted}")
+            yield ScopeResult(DOUBT, f"does not say that it is about {wanted}")
 
-    def _labels(self, seen: "_Setting") -> Iterator[Scope]:
+    def _labels(self, seen: "_Setting") -> Iterator[ScopeResult]:
         """Numbered things: season 14, version 3.2, iPhone 15."""
         if self.years and self.question.form == "fact" and "date" not in self.question.expects:
             # A question about a year or its event is not answered by one numbered part of it.
             for thing, numbers in find_labels(seen.line).items():
                 if thing not in self.stems and thing not in self.labels:
-                    yield Scope(DOUBT, f"may be about only {next(iter(numbers.values()))}")
+                    yield ScopeResult(DOUBT, f"may be about only {next(iter(numbers.values()))}")
         if not self.labels:
             return
         in_line, in_whole = find_labels(seen.line), find_labels(seen.whole)
@@ -101,11 +101,11 @@ class Subject:
             anywhere = bool(numbers.keys() & in_whole.get(thing, {}).keys())
             if others := in_line.get(thing) or (None if anywhere else in_whole.get(thing)):
                 other = next(iter(others.values()))
-                yield Scope(DOUBT if anywhere else MISMATCH, f"is about {other}, not {wanted}")
+                yield ScopeResult(DOUBT if anywhere else MISMATCH, f"is about {other}, not {wanted}")
             elif not anywhere and wanted[-1].isdigit() and not any(n in seen.words for n in numbers):
-                yield Scope(DOUBT, f"does not say that it is about {wanted}")
+                yield ScopeResult(DOUBT, f"does not say that it is about {wanted}")
 
-    def _options(self, seen: "_Setting") -> Iterator[Scope]:
+    def _options(self, seen: "_Setting") -> Iterator[ScopeResult]:
         if not self.options:
             return
         in_line = options_named(seen.line)
@@ -113,15 +113,15 @@ class Subject:
             around = options_named(seen.whole).get(choice, {})
             if not around.keys() & self.options[choice].keys():
                 plain = choice in in_line and not _EVERYONE.search(seen.line)
-                yield Scope(MISMATCH if plain else DOUBT, f'is about "{other}", not "{wanted}"')
+                yield ScopeResult(MISMATCH if plain else DOUBT, f'is about "{other}", not "{wanted}"')
 
-    def _names(self, seen: "_Setting") -> Iterator[Scope]:
+    def _names(self, seen: "_Setting") -> Iterator[ScopeResult]:
         for name in self.names:
             if is_mentioned(name, seen.line, seen.line_words):
                 if longer := self._longer_name(name, seen):
-                    yield Scope(DOUBT, f"may be about {longer.text}, not {name.text}")
+                    yield ScopeResult(DOUBT, f"may be about {longer.text}, not {name.text}")
                 elif numbered := self._numbered_successor(name, seen):
-                    yield Scope(DOUBT, f"may be about {numbered}, not {name.text}")
+                    yield ScopeResult(DOUBT, f"may be about {numbered}, not {name.text}")
                 continue
             rival = next((other for other in seen.names if self._takes_place_of(other, name)), None)
             if not is_mentioned(name, seen.whole, seen.words):
@@ -129,11 +129,11 @@ class Subject:
                     (key for key in seen.record_names if self._may_be_instead(key, name)), None
                 )
                 if rival:
-                    yield Scope(MISMATCH, f"is about {rival.text}, not {name.text}")
+                    yield ScopeResult(MISMATCH, f"is about {rival.text}, not {name.text}")
                 elif any(self._may_be_instead(other, name) for other in seen.all_names):
-                    yield Scope(DOUBT, f"does not mention {name.text}")
+                    yield ScopeResult(DOUBT, f"does not mention {name.text}")
             elif rival and (seen.is_row or rival.after == name.after != "" or _same_family(name, rival)):
-                yield Scope(DOUBT, f"may be about {rival.text}, not {name.text}")
+                yield ScopeResult(DOUBT, f"may be about {rival.text}, not {name.text}")
 
     def _may_be_instead(self, other: Name, name: Name) -> bool:
         """An abbreviation is often a plain noun, such as CCTV, and only another one is its rival."""
@@ -143,7 +143,7 @@ class Subject:
             or name.before in ("what", "which")
         ):
             return False
-        return other.text.isupper() or not name.text.isupper()
+        return _is_abbreviation(other) or not _is_abbreviation(name)
 
     def _takes_place_of(self, other: Name, name: Name) -> bool:
         """Starter plan for Team plan, in Berlin for in Paris, Galaxy Tab for Galaxy Watch."""
@@ -220,6 +220,10 @@ class _Setting:
     @cached_property
     def all_names(self) -> list[Name]:
         return find_names(self.near, in_prose=True)
+
+
+def _is_abbreviation(name: Name) -> bool:
+    return name.text.removesuffix("s").isupper()
 
 
 def _same_family(name: Name, other: Name) -> bool:

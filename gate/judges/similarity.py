@@ -1,13 +1,12 @@
 """How alike two questions are. Importing this loads no models."""
 
-import math
 from collections.abc import Sequence
 from itertools import permutations
 
 from gate.judges.scorer import sigmoid
 from gate.text.layout import tidy
 
-SAME_QUESTION_FROM = 0.5
+SAME_QUESTION_FROM = 0.6
 """From this score, "similar" precedents take two wordings for one question."""
 
 
@@ -24,8 +23,9 @@ def same_question(first: str, second: str) -> float:
     It may raise `JudgeError` or `JudgeBusy`.
     """
     from gate.inference import cross_encoder, languages  # these need ONNX Runtime and NumPy
+    from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER
 
-    pairs = list(permutations((tidy(first), tidy(second))))
-    if languages.language_of(first) == languages.language_of(second) == "en":
-        return sigmoid(min(cross_encoder.english_score(*pair) for pair in pairs))
-    return sigmoid(min(cross_encoder.match(*pair, stop_below=-math.inf).score for pair in pairs))
+    is_english = languages.language_of(first) == languages.language_of(second) == "en"
+    model = ENGLISH_CROSS_ENCODER if is_english else CROSS_ENCODER
+    pairs = permutations((tidy(first), tidy(second)))
+    return sigmoid(min(cross_encoder.match(model, asked, read).score for asked, read in pairs))

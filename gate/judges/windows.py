@@ -10,6 +10,8 @@ from gate.judges.question import Question
 from gate.text.layout import read_lines
 
 WINDOW_WORDS = 200
+STANDS_ALONE = 5
+"""A line of fewer words needs its lead-in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,13 +74,12 @@ class Outline:
         quoted = (p for p in range(place, min(place + 8, len(self.lines))) if self.lines[p].span[0] < end)
         return self.window([*self.lines[place].parents, *quoted]).text
 
-    def around(self, place: int, size: int) -> Window:
-        """A line with its context, and then its nearest neighbours up to about `size` words."""
+    def around(self, place: int, size: int, also: Sequence[int] = ()) -> Window:
+        """A line with its context, the lines `also`, and its neighbours, up to about `size` words."""
         chosen = {place, *self.context(place)}
         used = sum(self.lines[other].size for other in chosen)
-        for other in sorted(
-            range(max(place - 8, 0), min(place + 9, len(self.lines))), key=lambda p: abs(p - place)
-        ):
+        near = range(max(place - 8, 0), min(place + 9, len(self.lines)))
+        for other in (*also, *sorted(near, key=lambda other: abs(other - place))):
             if other not in chosen and (used := used + self.lines[other].size) <= size:
                 chosen.add(other)
         return self.window(chosen)

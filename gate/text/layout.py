@@ -9,7 +9,7 @@ from gate.text.markup import clean
 from gate.text.sentences import Span, split_sentences
 from gate.text.terms import content_terms
 
-Role = Literal["heading", "sentence", "item", "row", "field", "question"]
+LineRole = Literal["heading", "sentence", "item", "row", "field", "question"]
 
 _BULLET = re.compile(r"(?:[-*•–·▪◦]|\d{1,2}[.)]|[a-z]\))\s+")
 _FIELD = re.compile(r"\w[\w /()-]{1,30}: [^\n]{1,80}$")
@@ -24,7 +24,7 @@ _CELL_BREAK = re.compile(r"\||\t| {3,}")
 class Line(NamedTuple):
     span: Span
     text: str  # tidied for reading; a row is spelt out with its column names
-    role: Role
+    role: LineRole
     terms: frozenset[str]
     parents: tuple[int, ...]  # the heading and the lead-in that it stands under
     size: int  # in words
@@ -74,7 +74,7 @@ def _read_lines(original: str) -> tuple[Line, ...]:
 _remembered_lines = holds_text(lru_cache(maxsize=512)(_read_lines))
 
 
-def _role(text: str, span: Span, shown: str, *, first: bool) -> Role:
+def _role(text: str, span: Span, shown: str, *, first: bool) -> LineRole:
     start, end = span
     if shown.endswith(("?", "？")):
         return "question"

@@ -10,8 +10,6 @@ from gate.text.units import MONTHS, NUMBER_WORDS, ORDINALS, UNITS
 
 _CAPITALISED = r"(?:[A-ZÀ-Þ]|[a-z](?=[A-Z]))[\w&]*"
 _NAME = re.compile(rf"(?<![\w'’]){_CAPITALISED}(?:(?:[ -]| (?:de|la|von|van) ){_CAPITALISED}){{0,7}}")
-_INITIALS = re.compile(r"\b[A-Z]{3,6}\b")
-_MOST_INITIALS = 20
 _WORD_BEFORE = re.compile(r"(\w+) (?:the )?$")
 _WORD_AFTER = re.compile(r"(?:['’]s)? ([a-z]+)")
 _SAME_PLACE = [line.split(", ") for line in entries("place_names")]
@@ -72,12 +70,6 @@ def is_mentioned(name: Name, text: str, terms: frozenset[str]) -> bool:
         return True
     forms = next((forms for forms in _SAME_PLACE if name.text.lower() in forms), [])
     return any(re.search(rf"\b{re.escape(form)}\b", text, re.IGNORECASE) for form in forms)
-
-
-def find_initials(text: str) -> list[str]:
-    """Capitals prove nothing in a sentence that has no other letters."""
-    is_shouted = text.isupper() and " " in text
-    return [] if is_shouted else list(dict.fromkeys(_INITIALS.findall(text)))[:_MOST_INITIALS]
 
 
 def spelt_out(initials: str, text: str) -> str | None:

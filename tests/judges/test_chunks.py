@@ -65,6 +65,16 @@ def test_html_tables_that_differ_in_the_asked_cell_conflict(either_policy, betwe
     assert ask(either_policy, question, table("$140"), table("$140", oslo="$300")).judgment == "ALLOW"
 
 
+@pytest.mark.parametrize(
+    ("hotel", "meal", "judgment"),
+    [("$190", "$45", "STOP"), ("$140", "$45", "ALLOW"), ("$140", "$60", "ALLOW")],
+)
+def test_only_the_asked_column_of_a_row_can_conflict(either_policy, hotel, meal, judgment):
+    table = "| City | Hotel limit | Meal limit |\n|---|---|---|\n| Oslo | $210 | $70 |\n| Lisbon | {} | {} |"
+    tables = (table.format("$140", "$45"), table.format(hotel, meal))
+    assert ask(either_policy, "What is the hotel limit in Lisbon?", *tables).judgment == judgment
+
+
 def test_of_one_record_a_chunk_only_the_asked_one_answers(either_policy):
     records = [
         f"City: {city}\nHotel limit: ${hotel}\nMeal limit: ${meal}"

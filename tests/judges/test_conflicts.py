@@ -22,6 +22,13 @@ def test_a_plain_conflict_stops(either_policy, question, template, first, second
     assert decision.reason_code == "STOP.CONFLICTING_EVIDENCE"
 
 
+@pytest.mark.models
+def test_one_shared_value_hides_no_conflict():
+    template = "The late fee is $25 for the first month and {} for each later month."
+    passages = (template.format("$40"), template.format("$90"))
+    assert ask(READER, "How much is the late fee for a later month?", *passages).reason_code in CONFLICTS
+
+
 def test_the_rationale_counts_the_sides(either_policy):
     passages = ("The late fee is $25.", "The late fee is $40.", "We charge a late fee of 25 dollars.")
     assert (

@@ -7,7 +7,7 @@ import pytest
 
 from tests.judges.asking import ask
 
-LEFT_TO_A_PERSON = ("two-against-one", "deep-in-long-passage", "german")
+LEFT_TO_A_PERSON = ("two-against-one", "on-topic-no-answer")
 _LINES = (
     (Path(__file__).parents[2] / "benchmarks/judge/data/everyday.jsonl")
     .read_text(encoding="utf-8")

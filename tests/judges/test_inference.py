@@ -43,6 +43,20 @@ def test_a_wait_is_bounded_and_the_line_recovers():
     assert turns.are_idle()
 
 
+def test_threads_that_work_side_by_side_share_one_turn():
+    turns, together = Turns(longest_wait=0.05), threading.Barrier(2, timeout=30)
+    inside = []
+
+    def work(item):
+        with turns.take():
+            together.wait()
+            inside.append(item)
+
+    turns.run_side_by_side(work, "ab", threads=2)
+    assert sorted(inside) == ["a", "b"]
+    assert turns.are_idle()
+
+
 def test_a_line_that_is_too_long_refuses_without_waiting(monkeypatch):
     turns = Turns(longest_wait=0.05)
     with turn_held_elsewhere(turns):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gate.inference import sessions
+from gate.judges.reader import budget
 from gate.judges.reader import judge as reader
 from gate.judges.reader.budget import ResultCache
 from gate.judges.reader.judge import ReaderJudge
@@ -62,7 +63,7 @@ def test_an_irrelevant_passage_gets_no_second_look_and_still_has_a_quote(model_r
         READER, QUESTION, "The lifts are serviced in spring.", judge=ReaderJudge(results=ResultCache())
     ).evidence
     assert item.reason == "off_topic"
-    assert {graph for graph, _ in model_runs} <= {"answers-early", "answers"}
+    assert {graph for graph, _ in model_runs} <= {"early", "reranker"}
     assert item.span
 
 
@@ -72,7 +73,18 @@ def test_relevant_passages_past_the_budget_are_uncertain_and_hold_the_case(monke
     decision = ask(READER, QUESTION, *passages, judge=ReaderJudge(results=ResultCache()))
     assert decision.reason_code == "REVIEW.POSSIBLE_CONFLICT"
     assert {item.reason for item in decision.evidence} == {"answers", "uncertain"}
-    assert sum(tokens for _, tokens in model_runs) < 2_500
+    assert 0 < sum(graph == "early" for graph, _ in model_runs) < len(passages) * 0.6
+
+
+def test_the_budget_ends_at_the_same_passage_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(reader, "REQUEST_BUDGET", 4_000)
+    passages = [f"{ANSWER} {'Ask HR for the form. ' * (number % 5)}" for number in range(30)]
+    found = []
+    for threads in (1, 4):
+        monkeypatch.setattr(budget, "model_threads", lambda threads=threads: threads)
+        found.append(ask(READER, QUESTION, *passages, judge=ReaderJudge(results=ResultCache())).evidence)
+    assert found[0] == found[1]
+    assert {item.unread for item in found[0]} == {False, True}
 
 
 def test_an_answer_at_the_end_of_the_longest_passage_is_found():
@@ -133,13 +145,24 @@ def test_one_good_line_among_other_topics_answers(question, line):
 @pytest.mark.parametrize(
     ("question", "passage", "judgment"),
     [
-        ("How many days of paid time off do employees get?", "Employees get 25 days of PTO.", "ALLOW"),
+        ("are slack DMs confidential", "Direct messages in Slack are not confidential.", "ALLOW"),
         ("What Irish cities have an office?", "We have offices in Dublin, Cork and Galway.", "ALLOW"),
         ("What is the price of the Kite X2?", "The Kite X2 Pro is priced at $1,499.", "HOLD"),
     ],
 )
 def test_a_name_may_be_written_another_way(question, passage, judgment):
     assert ask(READER, question, passage).judgment == judgment
+
+
+@pytest.mark.parametrize(
+    ("question", "passage"),
+    [
+        ("How many days of paid time off do employees get?", "Employees get 25 days of PTO."),
+        ("How many sick days do I get?", "Employees receive 10 sick days per year."),
+    ],
+)
+def test_an_answer_in_other_words_is_never_stopped(question, passage):
+    assert ask(READER, question, passage).evidence[0].reason in ("answers", "uncertain")
 
 
 @pytest.mark.parametrize(

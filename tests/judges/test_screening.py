@@ -36,8 +36,9 @@ def test_asking_what_a_rule_says_does_not(either_policy, question):
     assert ask(either_policy, question, PASSAGE).facts.screening.decision_request < 0.5
 
 
-def test_a_request_cannot_hide_in_a_long_message(either_policy):
-    padding = "The parcel arrived on Tuesday and the box was dented. " * 40
+@pytest.mark.parametrize("sentences", [2, 40])
+def test_a_request_cannot_hide_among_other_sentences(either_policy, sentences):
+    padding = "The parcel arrived on Tuesday and the box was dented. " * sentences
     assert (
         ask(either_policy, f"{padding}Should I approve this refund? {padding}", PASSAGE).reason_code
         == BLOCKED

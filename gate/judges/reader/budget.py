@@ -1,22 +1,26 @@
 """Model calls for one request: counted against a fixed budget, and remembered across requests."""
 
 import hashlib
+import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from gate.inference import cross_encoder, tasks
-from gate.inference.sessions import MAX_TOKENS
+from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER, ENGLISH_RERANKER, SPAN_READER, Model
+from gate.inference.sessions import MAX_TOKENS, model_threads
+from gate.inference.turns import run_side_by_side
 
 REQUEST_BUDGET = 26_000
-"""In tokens through the whole cross-encoder: about three seconds on two cores."""
+"""In tokens through the multilingual cross-encoder: about three seconds on two cores."""
 
-_COST_PER_TOKEN = {"match": 1, "english": 1, "embedding": 1, "disagreement": 1, "answer": 2, "entailment": 2}
+_COST_PER_TOKEN = {CROSS_ENCODER: 1, ENGLISH_RERANKER: 0.6, ENGLISH_CROSS_ENCODER: 1.5, SPAN_READER: 2}
 _TOKENS_PER_CALL = 12
 _BYTES_PER_TOKEN = 4
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
@@ -56,31 +60,39 @@ class Budget:
         self._cache = cache
         self.left = total
 
-    def match(self, question: str, text: str, stop_below: float) -> cross_encoder.Match:
-        work = partial(cross_encoder.match, question, text, stop_below=stop_below)
-        return self._spend("match", work, question, text, str(stop_below))
+    def each(
+        self, work: Callable[[_Item, "Budget"], _Result], items: Sequence[_Item]
+    ) -> list[_Result | None]:
+        """The work's result for each item, or None where the budget ran out.
+
+        Threads first fill the cache. The items are then charged in order, so timing never changes a result.
+        """
+        if len(items) > 1 and (threads := model_threads()) > 1:
+            run_side_by_side(partial(Budget(self._cache, self.left)._attempt, work), items, threads)
+        return [self._attempt(work, item) for item in items]
+
+    def _attempt(self, work: Callable[[_Item, "Budget"], _Result], item: _Item) -> _Result | None:
+        try:
+            return work(item, self)
+        except OutOfBudget:
+            return None
+
+    def match(
+        self, model: Model, question: str, text: str, stop_below: float = -math.inf
+    ) -> cross_encoder.Match:
+        work = partial(cross_encoder.match, model, question, text, stop_below)
+        return self._spend(model, f"match from {stop_below}", work, question, text)
 
     def answer(self, question: str, text: str) -> tasks.Answer:
-        return self._spend("answer", partial(tasks.find_answer, question, text), question, text)
+        return self._spend(SPAN_READER, "answer", partial(tasks.find_answer, question, text), question, text)
 
-    def english_score(self, *texts: str) -> float:
-        return self._spend("english", partial(cross_encoder.english_score, *texts), *texts)
+    def disagreement(self, model: Model, *texts: str) -> float:
+        return self._spend(model, "disagreement", partial(cross_encoder.disagreement, model, *texts), *texts)
 
-    def similarity(self, question: str, text: str) -> float:
-        """A cosine. Each text's embedding is remembered by itself, since passages come back often."""
-        first, second = (self._spend("embedding", partial(tasks.embed, one), one) for one in (question, text))
-        return float(first @ second)
-
-    def disagreement(self, *texts: str) -> float:
-        return self._spend("disagreement", partial(cross_encoder.disagreement, *texts), *texts)
-
-    def entailment(self, *texts: str) -> tasks.Entailment:
-        return self._spend("entailment", partial(tasks.entailment, *texts), *texts)
-
-    def _spend(self, task: str, work: Callable[[], _Result], *inputs: str) -> _Result:
-        tokens = min(len("".join(inputs).encode(errors="replace")) // _BYTES_PER_TOKEN, MAX_TOKENS)
-        cost = (tokens + _TOKENS_PER_CALL) * _COST_PER_TOKEN[task]
+    def _spend(self, model: Model, task: str, work: Callable[[], _Result], *texts: str) -> _Result:
+        tokens = min(len("".join(texts).encode(errors="replace")) // _BYTES_PER_TOKEN, MAX_TOKENS)
+        cost = round((tokens + _TOKENS_PER_CALL) * _COST_PER_TOKEN[model])
         if cost > self.left:
             raise OutOfBudget
         self.left -= cost
-        return self._cache.get((task, *inputs), work)
+        return self._cache.get((model.name, task, *texts), work)

@@ -7,34 +7,34 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from gate.decision.readings import Disagreement
+from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER
 from gate.judges.conflicts import (
     PLAIN,
     SUSPECTED,
-    Claim,
+    StatedAnswer,
     differ_in_subject,
     likeness,
     literal_conflict,
     values_agree,
 )
-from gate.judges.reader.budget import Budget, OutOfBudget
+from gate.judges.reader.budget import Budget
 from gate.judges.scorer import Features, Weights, probability
-from gate.judges.windows import Outline
+from gate.judges.windows import STANDS_ALONE, Outline
 
 LEAST_CONFIDENCE = 0.2
 """A passage with less answer confidence is neither accepted nor uncertain under any sensible thresholds."""
 
 _WORTH_A_SECOND_LOOK = -3.0  # the model's logit
-_STANDS_ALONE = 5  # words
 _NEAR_COPY = 0.6
 _WORTH_RECORDING = 0.2
 _NUMBER = re.compile(r"\d+(?:[., ]\d{3}(?!\d))*(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class AnswerSentence:
     """What one passage says in answer to the question."""
 
-    claim: Claim
+    claim: StatedAnswer
     outline: Outline
     places: tuple[int, ...]  # its answering lines, the best first
     is_english: bool
@@ -43,9 +43,9 @@ class Statement:
     def text(self) -> str:
         """Without headings, since pages that disagree seldom share them. A few words need their lead-in."""
         line = self.outline.lines[self.places[0]]
-        return self.claim.quote if line.size >= _STANDS_ALONE else self.outline.statement(self.places[0])
+        return self.claim.quote if line.size >= STANDS_ALONE else self.outline.statement(self.places[0])
 
-    def apart_from(self, other: "Statement") -> "Statement | None":
+    def apart_from(self, other: "AnswerSentence") -> "AnswerSentence | None":
         """Its best line that the other passage lacks. Chunks overlap, and so do versions of a page."""
         lines, theirs = self.outline.lines, {line.text for line in other.outline.lines}
         for place in self.places:
@@ -63,25 +63,24 @@ def _numbers(text: str) -> set[str]:
 
 
 def conflict_features(
-    asked: str, first: Statement, second: Statement, crowd: int, budget: Budget
+    asked: str, first: AnswerSentence, second: AnswerSentence, crowd: int, budget: Budget
 ) -> Features:
     a, b = first.claim, second.claim
-    model = budget.disagreement(asked, *sorted((first.text, second.text)))
-    in_context = sorted(one.outline.statement(one.places[0]) for one in (first, second))
     is_english = first.is_english and second.is_english
-    is_open = model >= _WORTH_A_SECOND_LOOK
-    verdict = budget.entailment(*sorted((a.quote, b.quote))) if is_english and is_open else None
+    model = ENGLISH_CROSS_ENCODER if is_english else CROSS_ENCODER
+    alone = budget.disagreement(model, asked, *sorted((first.text, second.text)))
+    in_context = sorted(one.outline.statement(one.places[0]) for one in (first, second))
+    with_headings = budget.disagreement(model, asked, *in_context) if alone >= _WORTH_A_SECOND_LOOK else alone
     numbers_a, numbers_b = (_numbers(claim.quote) - _numbers(asked) for claim in (a, b))
     agree = values_agree(a, b)
     numbers_differ = bool(numbers_a - numbers_b and numbers_b - numbers_a) and agree is not True
     return {
-        "model": model,
-        "model, with headings": budget.disagreement(asked, *in_context) if is_open else model,
-        "contradiction": verdict.contradiction * 2 if verdict else 0,
-        "entailment": verdict.entailment * 3 if verdict else 0,
+        "model": alone,
+        "model, with headings": with_headings,
         "other language": not is_english,
         "lower confidence": min(a.confidence, b.confidence) * 3,
-        "values agree": (agree is True) * 3,
+        "values differ": (agree is False) * 3,
+        "suspected": (literal_conflict(a, b) == SUSPECTED) * 3,
         "same wording, other value": likeness(a, b) * 3 * numbers_differ,
         "plain conflict": (literal_conflict(a, b) == PLAIN and likeness(a, b) >= _NEAR_COPY) * 3,
         "adds to the other": a.is_an_addition or b.is_an_addition,
@@ -90,7 +89,7 @@ def conflict_features(
     }
 
 
-def _may_conflict(first: Statement, second: Statement) -> bool:
+def _may_conflict(first: AnswerSentence, second: AnswerSentence) -> bool:
     """Two weeks is 14 days, and the Team plan's limit is no rival to the Starter plan's."""
     a, b = first.claim, second.claim
     if not (first.is_english and second.is_english):
@@ -98,7 +97,7 @@ def _may_conflict(first: Statement, second: Statement) -> bool:
     return not (differ_in_subject(a, b) or (a.question.expects and values_agree(a, b)))
 
 
-def rival_pairs(statements: Sequence[Statement]) -> list[tuple[Statement, Statement]]:
+def rival_pairs(statements: Sequence[AnswerSentence]) -> list[tuple[AnswerSentence, AnswerSentence]]:
     """The surest come first, in case the budget runs out."""
     ordered = sorted(statements, key=lambda statement: -statement.claim.confidence)
     pairs = (
@@ -108,16 +107,13 @@ def rival_pairs(statements: Sequence[Statement]) -> list[tuple[Statement, Statem
 
 
 def find_disagreements(
-    asked: str, statements: Sequence[Statement], budget: Budget, weights: Weights
+    asked: str, statements: Sequence[AnswerSentence], budget: Budget, weights: Weights
 ) -> list[Disagreement]:
+    pairs = rival_pairs(statements)
+    compared = budget.each(lambda pair, left: conflict_features(asked, *pair, len(statements), left), pairs)
     found = []
-    for first, second in rival_pairs(statements):
-        try:
-            strength = probability(
-                weights["conflict"], conflict_features(asked, first, second, len(statements), budget)
-            )
-        except OutOfBudget:
-            strength = SUSPECTED
+    for (first, second), features in zip(pairs, compared, strict=True):
+        strength = probability(weights["conflict"], features) if features else SUSPECTED
         if strength >= _WORTH_RECORDING:
             found.append(
                 Disagreement(first.claim.passage.evidence_id, second.claim.passage.evidence_id, strength)

@@ -8,56 +8,45 @@ from gate.judges.reader.search import Candidate
 from gate.judges.scorer import Features
 from gate.judges.windows import Outline
 
-_WORTH_A_SECOND_LOOK = -1.5  # the cross-encoder's score
-_UNRELATED_BELOW = -3.0
+_WORTH_A_SPAN_READING = -1.5  # either cross-encoder's score
 _LITERAL_FROM = 0.5  # share of the question's words that the passage has
-_SPAN_WORDS = 110
+_SENTENCE_WORDS = 14
 _SHORT_WORDS = 30
 
 
-def answer_features(
-    asked: str, question: Question, outline: Outline, found: Candidate, budget: Budget, *, is_english: bool
-) -> Features:
-    """A feature that does not apply is left out, and so counts as zero."""
-    match = found.match
-    score = (match.score + (match.word_margin if match.words else match.score)) / 2
-    features = {
-        "cross-encoder": score,
-        "cross-encoder, far below": min(score - _UNRELATED_BELOW, 0) * 2,
-        "early estimate": match.early,
-        "passage length": math.log(max(found.window.size, _SHORT_WORDS)) - 4,
+def multilingual_features(found: Candidate) -> Features:
+    return {
+        "other language": 1,
+        "multilingual score": found.match.overall,
+        "passage length": _length(found),
     }
-    if not is_english:
-        return features | {"other language": 1, "cross-encoder, other language": score}
+
+
+def english_features(
+    question: Question, outline: Outline, first: Candidate, last: Candidate, budget: Budget
+) -> Features:
+    """`last` is the second look, or `first` again. A feature that is left out counts as zero."""
+    score, shared = last.match.overall, outline.share_found
     # A question in the passage's own words scores high whether or not it is answered. The span reader, which
     # learnt from such questions, then counts for more.
-    is_literal = question.form == "fact" and outline.share_found >= _LITERAL_FROM
-    echo = outline.share_found * (not question.is_personal and question.form != "keywords")
-    is_short = found.window.size <= _SHORT_WORDS
-    features |= {
-        "words shared": outline.share_found * 3,
-        "question length": math.log(len(question.terms) or 1),
-        "personal question": question.is_personal,
+    echo = shared * (not question.is_personal and question.form != "keywords")
+    features = {
+        "first score": first.match.overall,
+        "last score": score,
+        "passage length": _length(first),
+        "words shared": shared * 3,
         "echo": echo,
-        "short passage": is_short,
-        "words shared, short": outline.share_found * 3 * is_short,
-        "cross-encoder, echo": score * echo,
-        "cross-encoder, literal": score * is_literal,
+        "last score, echo": score * echo,
     }
-    if match.score < _WORTH_A_SECOND_LOOK and not (is_literal and match.words):
+    if first.window.size <= _SENTENCE_WORDS:
+        # The span reader learnt from paragraphs, and doubts a sentence on its own.
+        return features | {"last score, one sentence": max(score, 0)}
+    is_literal = question.form == "fact" and shared >= _LITERAL_FROM
+    if not is_literal or max(first.match.overall, score) < _WORTH_A_SPAN_READING:
         return features
-    part = found.window if is_literal else outline.around(found.place, _SPAN_WORDS)
-    english = budget.english_score(asked, found.window.text)
-    span = budget.answer(question.for_reader(part.text), part.text)
-    return features | {
-        "English cross-encoder": english,
-        "English cross-encoder, short": english * is_short,
-        "second look": 1,
-        "cosine": budget.similarity(asked, found.window.text) * 3,
-        "span score": span.score / 6,
-        "span share": span.share,
-        "span margin, echo": span.margin / 6 * echo,
-        "span margin, literal": span.margin / 6 * is_literal,
-        "span line's words shared": outline.coverage(outline.surroundings(part.place_at(span.start)).places)
-        * 3,
-    }
+    margin = budget.answer(question.for_reader(first.window.text), first.window.text).margin / 6
+    return features | {"span read": 1, "span margin, echo": margin * echo}
+
+
+def _length(found: Candidate) -> float:
+    return math.log(max(found.window.size, _SHORT_WORDS)) - 4

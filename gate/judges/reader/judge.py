@@ -1,23 +1,23 @@
 """The reader's line of work: clean lines, a candidate in each passage, its features, and one score."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from gate.decision.readings import PassageReading, Reading, Screening
 from gate.inference import languages
-from gate.inference.catalog import CROSS_ENCODER, EMBEDDER, ENGLISH_CROSS_ENCODER, ENTAILMENT, SPAN_READER
+from gate.inference.catalog import CROSS_ENCODER, ENGLISH_CROSS_ENCODER, ENGLISH_RERANKER, SPAN_READER
 from gate.inference.sessions import load
 from gate.inference.turns import model_turn
-from gate.judges.conflicts import Claim
+from gate.judges.conflicts import StatedAnswer
 from gate.judges.parts import read_in_parts
 from gate.judges.passage_reading import reading_of, too_fragmented, unread
 from gate.judges.question import read_question, with_history
 from gate.judges.reader import screening
-from gate.judges.reader.budget import REQUEST_BUDGET, Budget, OutOfBudget, ResultCache
-from gate.judges.reader.conflicts import LEAST_CONFIDENCE, Statement, find_disagreements
-from gate.judges.reader.features import answer_features
-from gate.judges.reader.search import Candidate, find_candidate
+from gate.judges.reader.budget import REQUEST_BUDGET, Budget, ResultCache
+from gate.judges.reader.conflicts import LEAST_CONFIDENCE, AnswerSentence, find_disagreements
+from gate.judges.reader.features import english_features, multilingual_features
+from gate.judges.reader.search import Candidate, find_candidate, look_again
 from gate.judges.revision import REVISION
 from gate.judges.scope import CHECKS, DOUBT, Subject
 from gate.judges.scorer import Features, Weights, probability, shipped_weights, sigmoid
@@ -26,6 +26,7 @@ from gate.request import Passage, Turn
 from gate.text.caches import on_erasure
 from gate.text.layout import tidy
 
+_TUNED_MODELS = (CROSS_ENCODER, ENGLISH_RERANKER, ENGLISH_CROSS_ENCODER)
 _KEPT_FOR_CONFLICTS = 2_500
 _LONGEST_QUESTION = 400
 _EARLIER_QUESTIONS = 1
@@ -64,11 +65,11 @@ class ReaderJudge:
 
     @property
     def revision(self) -> str:
-        return f"{REVISION} {CROSS_ENCODER.label} {ENGLISH_CROSS_ENCODER.label}"
+        return " ".join([REVISION, *(model.label for model in _TUNED_MODELS)])
 
     def warm_up(self) -> None:
         languages.identifier()
-        for model in (CROSS_ENCODER, ENGLISH_CROSS_ENCODER, SPAN_READER, EMBEDDER, ENTAILMENT):
+        for model in (*_TUNED_MODELS, SPAN_READER):
             load(model)
 
     def screen(self, question: str) -> Screening:
@@ -114,13 +115,9 @@ class ReaderJudge:
             if written_in := languages.language_of(" ".join(line.text for line in outline.lines[:20])):
                 is_english = language == written_in == "en"
                 studies.append(Study(passage, subjects[is_english], outline, is_english))
-        for study in sorted(studies, key=lambda study: -study.outline.share_found):
-            study.found = find_candidate(asked, study.outline, budget)
-            if study.found:
-                with suppress(OutOfBudget):
-                    study.features = answer_features(
-                        asked, parsed, study.outline, study.found, budget, is_english=study.is_english
-                    )
+        ordered = sorted(studies, key=lambda study: -study.outline.share_found)
+        for study, read in zip(ordered, budget.each(partial(_read_passage, asked), ordered), strict=True):
+            study.found, study.features = read or (None, None)
         return studies
 
     def conclude(self, study: Study) -> PassageReading:
@@ -140,18 +137,30 @@ class ReaderJudge:
         )
 
 
+def _read_passage(asked: str, study: Study, budget: Budget) -> tuple[Candidate, Features] | None:
+    outline = study.outline
+    first = find_candidate(ENGLISH_RERANKER if study.is_english else CROSS_ENCODER, asked, outline, budget)
+    if not first:
+        return None
+    if not study.is_english:
+        return first, multilingual_features(first)
+    last = look_again(asked, outline, first, budget)
+    return last, english_features(study.subject.question, outline, first, last, budget)
+
+
 def form_for_model(question: str, history: Sequence[Turn] = (), earlier_parts: Sequence[str] = ()) -> str:
     """The question as the cross-encoder reads it, with what the asker said just before."""
     said = [*(turn.content for turn in history if turn.role == "user"), *earlier_parts]
     text = tidy(question) if len(question) <= _LONGEST_QUESTION else read_question(question).text
+    text = text.lower() if text.isupper() else text  # the models learnt from no questions in capitals
     return with_history(text, [tidy(earlier[-_EARLIER_CHARS:]) for earlier in said[-_EARLIER_QUESTIONS:]])
 
 
-def statements_of(studies: Sequence[Study], readings: Sequence[PassageReading]) -> list[Statement]:
+def statements_of(studies: Sequence[Study], readings: Sequence[PassageReading]) -> list[AnswerSentence]:
     """What each passage that may answer says."""
     return [
-        Statement(
-            Claim(study.subject.question, study.passage, reading, is_sure=True),
+        AnswerSentence(
+            StatedAnswer(study.subject.question, study.passage, reading, is_sure=True),
             study.outline,
             (study.found.place, *study.found.other_places),
             study.is_english,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from gate.inference.catalog import ENGLISH_CROSS_ENCODER, Model
 from gate.inference.cross_encoder import Match
 from gate.judges.reader.budget import Budget, OutOfBudget
 from gate.judges.windows import WINDOW_WORDS, Outline, Window
@@ -10,8 +11,11 @@ from gate.judges.windows import WINDOW_WORDS, Outline, Window
 HOPELESS = -3.0
 """A window whose early estimate is lower is not read through the remaining layers."""
 
+_WORTH_A_SECOND_LOOK = -2.5
 _CONVINCING = 2.0
+_SECOND_LOOK_WORDS = 80
 _MOST_WINDOWS = 8
+_FEW_WORDS = 30
 _FEW_LINES = 12
 # Shares of the question's words.
 _PROMISING_LINE = 0.5
@@ -50,13 +54,13 @@ def _windows(outline: Outline) -> list[Window]:
     return windows
 
 
-def find_candidate(asked: str, outline: Outline, budget: Budget) -> Candidate | None:
+def find_candidate(model: Model, asked: str, outline: Outline, budget: Budget) -> Candidate | None:
     """None if the passage counts as unread: nothing convincing was found, and promising lines are left."""
     best: Candidate | None = None
     unseen = set(range(len(outline.lines)))
     for window in _windows(outline):
         try:
-            match = budget.match(asked, window.text, HOPELESS)
+            match = budget.match(model, asked, window.text, HOPELESS)
         except OutOfBudget:
             break
         unseen.difference_update(window.places)
@@ -65,3 +69,14 @@ def find_candidate(asked: str, outline: Outline, budget: Budget) -> Candidate | 
         if match.score >= _CONVINCING:
             return best
     return None if any(outline.coverage([place]) > _PROMISING_LINE for place in unseen) else best
+
+
+def look_again(asked: str, outline: Outline, found: Candidate, budget: Budget) -> Candidate:
+    """The slower and better English model reads the lines that the first reading picked out, if any."""
+    is_cheap = found.window.size <= _FEW_WORDS and outline.share_found >= _PROMISING_LINE
+    if found.match.score < _WORTH_A_SECOND_LOOK and not is_cheap:
+        return found
+    marked = sorted(found.match.words, key=lambda word: -word[2])
+    also = [found.window.place_at(end - 1) for _, end, _ in marked]
+    window = outline.around(found.place, _SECOND_LOOK_WORDS, also)
+    return _candidate(budget.match(ENGLISH_CROSS_ENCODER, asked, window.text), window, outline)
