@@ -168,7 +168,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--held", type=float, default=0.02, help="the share that is in the queue")
-    parser.add_argument("--queues", type=int, default=10)
+    parser.add_argument("--queues", type=int, default=10, help="0 keeps the policy that seeded the cases")
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--baseline", type=Path, metavar="CHECKOUT", help="time that checkout too, on SQLite")
     add_workspace_options(parser, database="sqlite")
@@ -182,7 +182,8 @@ def main() -> int:
             baselines.append(stack.enter_context(_seed_baseline(args, folder)))
         site = stack.enter_context(workspace(args.database, folder))
         seed(args.cases, held=args.held)
-        spread_over_queues(args.queues)
+        if args.queues:
+            spread_over_queues(args.queues)
         _settle()
         size = f"{Case.objects.count():,} cases, {Case.objects.filter(state=State.HELD).count():,} held"
         reviewers = [_Reviewer(each) for each in (site, *baselines)]
