@@ -68,9 +68,10 @@ class ReaderJudge:
         return " ".join([REVISION, *(model.label for model in _TUNED_MODELS)])
 
     def warm_up(self) -> None:
-        languages.identifier()
+        # The largest model comes first, since converting it takes the most memory.
         for model in (*_TUNED_MODELS, SPAN_READER):
             load(model)
+        languages.identifier()
 
     def screen(self, question: str) -> Screening:
         self.warm_up()
