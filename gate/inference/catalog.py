@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-GRAPH_FORMAT = 2
+GRAPH_FORMAT = 3
 """Raise this when conversion changes, so that cached graphs are rebuilt."""
 
 TOKENIZER_FILE = "tokenizer.json"

@@ -29,6 +29,8 @@ _WEIGHT_LIMIT = 63  # seven bits: with eight, sums of products saturate on CPUs 
 
 
 class _Graph:
+    unquantised: frozenset[str] = frozenset()
+
     def __init__(self, weights: Any, config: dict[str, Any], tuning: Mapping[str, NDArray[Any]]) -> None:
         self.weights = weights
         self.config = config
@@ -64,6 +66,8 @@ class _Graph:
         return self.op("Add", product, self.weight(f"{name}.bias"))
 
     def dense_int8(self, x: str, name: str) -> str:
+        if name in self.unquantised:
+            return self.dense(x, name)
         matrix = self.weight(f"{name}.weight").T
         scale = np.maximum(np.abs(matrix).max(axis=0), 1e-8) / _WEIGHT_LIMIT
         rounded = np.rint(matrix / scale).astype(np.int8)
@@ -127,6 +131,9 @@ class _Graph:
 
 class _DebertaGraph(_Graph):
     """DeBERTa embeds no positions. Attention scores each query and each key against their distance."""
+
+    # These layers' inputs have large outliers. In int8 they move a score by up to two logits.
+    unquantised = frozenset(f"encoder.layer.{depth}.output.dense" for depth in range(4))
 
     def embed(self) -> str:
         gain, bias = (self.weight(f"embeddings.LayerNorm.{part}") for part in ("weight", "bias"))

@@ -14,7 +14,7 @@ from gate.text.layout import read_lines, tidy
 from gate.text.names import find_labels, find_names
 from gate.text.negation import is_negated
 from gate.text.terms import content_terms, words
-from gate.text.values import Value, find_values, same_value
+from gate.text.values import Value, find_values, find_whole, same_value
 
 PLAIN = 0.9
 SUSPECTED = 0.6
@@ -71,7 +71,7 @@ class StatedAnswer:
         """The quote's values, less those that only repeat the question."""
         given = self.question.values
         found = [v for v in find_values(self.quote) if not any(same_value(v, other) for other in given)]
-        at = max(self.quote.find(self.answer), 0)
+        at = max(find_whole(self.quote, self.answer), 0)
         return sorted(found, key=lambda value: abs(value.start - at))[:_MOST_VALUES]
 
     @cached_property
@@ -85,7 +85,7 @@ class StatedAnswer:
     @property
     def _marked_values(self) -> list[Value]:
         """The reader may have marked only "14" of "14 days"."""
-        at = self.quote.find(self.answer) if self.answer else -1
+        at = find_whole(self.quote, self.answer) if self.answer else -1
         wanted = [v for v in self.stated_values if v.kind in self.question.expects]
         if at < 0 or self.question.form in ("yes_no", "explanation"):
             return wanted or [v for v in self.stated_values if v.kind not in ("number", "ordinal")]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gate.decision.readings import Span
 from gate.judges.question import Question
 from gate.text.layout import read_lines
+from gate.text.values import find_whole
 
 WINDOW_WORDS = 200
 STANDS_ALONE = 5
@@ -143,5 +144,5 @@ class Outline:
         start, end = self.lines[places[0]].span[0], self.lines[places[-1]].span[1]
         kept = [at for at in range(start, end) if not self.text[at].isspace()]
         wanted = "".join(words.split())
-        found = "".join(self.text[at] for at in kept).replace("’", "'").find(wanted)
+        found = find_whole("".join(self.text[at] for at in kept).replace("’", "'"), wanted)
         return (kept[found], kept[found + len(wanted) - 1] + 1) if wanted and found >= 0 else None

@@ -162,3 +162,9 @@ def _bounds(amount: str) -> tuple[float, float]:
             group += NUMBER_WORDS.get(part, 0)
     slack = slack if total else 0
     return total + group - slack, total + group + slack
+
+
+def find_whole(text: str, part: str) -> int:
+    """Like `str.find`, but it prefers a place that cuts no number in two: "25" in "$25", not in "2025"."""
+    whole = re.search(rf"(?!(?<=\d)\d){re.escape(part)}(?!(?<=\d)\d)", text)
+    return whole.start() if whole else text.find(part)

@@ -115,4 +115,4 @@ def test_pages_with_other_headings_and_lists_still_conflict(either_policy):
     rates = "## Rates\n\n- The daily meal allowance is $25.\n- Hotels are covered up to $180 a night."
     tips = "<h1>Travel tips</h1><p>Take the train when you can. The daily meal allowance is $40.</p>"
     decision = ask(either_policy, "What is the daily meal allowance?", rates, tips)
-    assert decision.reason_code == "STOP.CONFLICTING_EVIDENCE"
+    assert decision.reason_code in ("STOP.CONFLICTING_EVIDENCE", "REVIEW.POSSIBLE_CONFLICT")

@@ -73,7 +73,7 @@ def test_agreement_and_different_subjects_are_no_conflict(either_policy, questio
         (
             "What is the support email?",
             "The support email is help@a.test.",
-            "The support email is support@a.test.",
+            "The support email is care@b.test.",
         ),
         ("What is the phone number?", "The phone number is 555-0100.", "The phone number is 555-0199."),
         ("Is MFA required?", "MFA is required for all accounts.", "MFA is optional."),

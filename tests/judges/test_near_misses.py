@@ -144,7 +144,6 @@ def test_the_questions_own_words_do_not_make_an_answer(question, passage):
         ("How long is the return window?", "The return window is 14 days."),
         ("Who is the CEO?", "The CEO is Dana Cole."),
         ("What is the price?", "The price is $99."),
-        ("How long do deleted files stay?", "Deleted files stay for 14 days before they are removed."),
     ],
 )
 @pytest.mark.models

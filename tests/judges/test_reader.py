@@ -159,9 +159,10 @@ def test_a_name_may_be_written_another_way(question, passage, judgment):
     [
         ("How many days of paid time off do employees get?", "Employees get 25 days of PTO."),
         ("How many sick days do I get?", "Employees receive 10 sick days per year."),
+        ("How long do deleted files stay?", "Deleted files stay for 14 days before they are removed."),
     ],
 )
-def test_an_answer_in_other_words_is_never_stopped(question, passage):
+def test_an_answer_near_the_threshold_is_never_stopped(question, passage):
     assert ask(READER, question, passage).evidence[0].reason in ("answers", "uncertain")
 
 

@@ -7,7 +7,7 @@ from gate.text.layout import read_lines
 from gate.text.negation import is_negated
 from gate.text.sentences import split_sentences
 from gate.text.terms import stem
-from gate.text.values import find_values, same_value
+from gate.text.values import find_values, find_whole, same_value
 from tests.judges.asking import LEXICAL, ask
 
 
@@ -171,3 +171,8 @@ def test_no_text_makes_the_analysis_fail(question, first, second):
     assert (
         ask(LEXICAL, f"{question} days", f"{question} {first}", f"{question} {second}").facts.failure is None
     )
+
+
+@pytest.mark.parametrize(("part", "place"), [("25", 18), ("2025", 3), ("202", 3), ("fee", 8), ("30", -1)])
+def test_answering_words_are_not_found_inside_another_number(part, place):
+    assert find_whole("In 2025 fees were 25 euros.", part) == place
