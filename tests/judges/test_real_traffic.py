@@ -71,7 +71,8 @@ def test_a_question_in_the_askers_own_words_is_allowed(question, passage):
 @pytest.mark.parametrize(("question", "passage"), LANGUAGES.values(), ids=LANGUAGES)
 def test_other_languages_are_read_alone_and_across_languages(question, passage):
     assert ask(READER, question, passage.format(14)).judgment == "ALLOW"
-    assert ask(READER, question, "You have 14 days to return an order.").judgment == "ALLOW"
+    (in_english,) = ask(READER, question, "Orders can be returned within 14 days.").evidence
+    assert in_english.reading.signals.answer_confidence > 0.6
     assert ask(READER, question, "The canteen is on the ground floor.").judgment == "STOP"
     assert ask(READER, question, passage.format(14), passage.format(30)).reason_code in CONFLICTS
 
