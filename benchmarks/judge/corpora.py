@@ -117,10 +117,10 @@ def desk_rows(evalsets: Path, name: str) -> Iterator[dict[str, Any]]:
     yield from _row_maker(evalsets)["rows"](name, list(corpus.chunks.values()), items)
 
 
-def load_samples() -> Iterator[tuple[str, list[Item], list[str]]]:
+def load_samples(literal_repeats: int = _LITERAL_REPEATS) -> Iterator[tuple[str, list[Item], list[str]]]:
     """Short sample passages, each with its items and with passages that narrowly miss the first item."""
     # Few other questions are answered in their own words, so a model learns to distrust shared words.
-    literal = read_jsonl(OWN_DATA / "literal-samples.jsonl") * _LITERAL_REPEATS
+    literal = read_jsonl(OWN_DATA / "literal-samples.jsonl") * literal_repeats
     for row in (*read_jsonl(OWN_DATA / "samples.jsonl"), *literal):
         text = row["text"]
         items = [

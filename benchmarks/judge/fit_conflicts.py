@@ -31,7 +31,7 @@ class ComparedRow:
 
 def _sample_rows() -> Iterator[Row]:
     """One-sentence passages, which the other sets lack. The encoder learnt from these."""
-    for text, (item, *_), misses in {sample[0]: sample for sample in load_samples()}.values():
+    for text, (item, *_), misses in load_samples(literal_repeats=1):
         if misses and item.swap:
             others = {swapped(text, item): "conflicting", item.agrees: "consistent"}
             for other, label in others.items():

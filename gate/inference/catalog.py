@@ -21,9 +21,8 @@ class Model:
     weights_sha256: str
     head: Literal["classify", "span", "embed"]
     tunings: tuple[str, ...] = ()  # low-rank differences in TUNINGS_FOLDER; each is converted to a graph
-    early_layer: int = (
-        0  # the first tuning gives an estimate after this many layers, where a reading can stop
-    )
+    # The first tuning gives an estimate after this many layers, where a reading can stop.
+    early_layer: int = 0
 
     @property
     def name(self) -> str:

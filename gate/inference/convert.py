@@ -73,11 +73,13 @@ class _Graph:
         rounded = np.rint(matrix / scale).astype(np.int8)
         return self.op("DynamicQuantizeMatMul", x, rounded, scale, "", self.weight(f"{name}.bias"))
 
-    def add_and_norm(self, x: str, skip: str, name: str) -> str:
+    def norm(self, x: str, name: str) -> str:
         gain, bias = self.weight(f"{name}.LayerNorm.weight"), self.weight(f"{name}.LayerNorm.bias")
+        return self.op("LayerNormalization", x, gain, bias, epsilon=self.config["layer_norm_eps"])
+
+    def add_and_norm(self, x: str, skip: str, name: str) -> str:
         # Five times as fast as the fused SkipLayerNormalization, which is not vectorised.
-        total = self.op("Add", x, skip)
-        return self.op("LayerNormalization", total, gain, bias, epsilon=self.config["layer_norm_eps"])
+        return self.norm(self.op("Add", x, skip), name)
 
     def look_up(self, table: str, index: str) -> str:
         rows = self.weight(f"embeddings.{table}_embeddings.weight").astype(np.float16)
@@ -136,8 +138,7 @@ class _DebertaGraph(_Graph):
     unquantised = frozenset(f"encoder.layer.{depth}.output.dense" for depth in range(4))
 
     def embed(self) -> str:
-        gain, bias = (self.weight(f"embeddings.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self.op("LayerNormalization", "words", gain, bias, epsilon=self.config["layer_norm_eps"])
+        return self.norm("words", "embeddings")
 
     def classify(self, x: str, head: str = "classifier") -> str:
         return self.dense(self.op("Gelu", self.dense(x, f"{head}.dense")), f"{head}.out_proj")

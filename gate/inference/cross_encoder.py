@@ -23,8 +23,7 @@ LONGEST_QUOTE_TOKENS = 96
 class Match:
     """How well a text answers a question."""
 
-    early: float  # the estimate from the first layers, where the model gives one
-    score: float  # from all layers; the early estimate again if that ended the reading
+    score: float  # from all layers, or the early estimate if that ended the reading
     word_margin: float = 0.0  # the text's words against "no answer"
     words: tuple[tuple[int, int, float], ...] = ()  # the likeliest answering tokens, each with its share
 
@@ -41,18 +40,17 @@ def match(model: Model, question: str, text: str, stop_below: float = -math.inf)
     if model.early_layer:
         early, states = session.run(asked, ids, graph="early")
         if early.item() < stop_below:
-            return Match(early.item(), early.item())
+            return Match(early.item())
         scores, tokens = session.run_on({"states": states}, tuning)
     else:
         scores, tokens = session.run(asked, ids, graph=tuning)
-        early = scores[0, 0]
     if not ids:
-        return Match(early.item(), scores[0, 0].item())
+        return Match(scores[0, 0].item())
     logits = tokens[-len(ids) - 1 : -1, 0]
     total = np.logaddexp.reduce(logits)
     shares = np.exp(logits - total)
     words = tuple((*places[at], float(shares[at])) for at in np.flatnonzero(shares > shares.max() / 10))
-    return Match(early.item(), scores[0, 0].item(), float(total - tokens[0, 0]), words)
+    return Match(scores[0, 0].item(), float(total - tokens[0, 0]), words)
 
 
 def _compare(model: Model, outputs: Sequence[str], texts: Sequence[str]) -> dict[str, float]:

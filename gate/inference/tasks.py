@@ -25,29 +25,18 @@ class Entailment:
     neutral: float
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    """The likeliest answering words, as offsets into the text."""
-
-    start: int
-    end: int
-    margin: float  # their logit, less that of "no answer"
-
-
-def find_answer(question: str, text: str) -> Answer:
+def answer_margin(question: str, text: str) -> float:
+    """The logit of the likeliest answering words, less that of "no answer"."""
     session = load(SPAN_READER)
     asked = session.tokenize(question)[-MAX_QUESTION_TOKENS:]
-    ids, places = session.tokenize_with_places(text)
-    ids = ids[: _ROOM - len(asked)]
+    ids = session.tokenize(text)[: _ROOM - len(asked)]
     if not ids:
-        return Answer(0, 0, -20.0)
+        return -20.0
     (logits,) = session.run(asked, ids)
     starts, ends = logits[-len(ids) - 1 : -1].T
     length = np.arange(len(ids))[None, :] - np.arange(len(ids))[:, None]
     spans = np.where((length >= 0) & (length < _MAX_ANSWER_TOKENS), starts[:, None] + ends[None, :], -np.inf)
-    first, last = divmod(int(spans.argmax()), len(ids))
-    best = float(spans[first, last])
-    return Answer(places[first][0], places[last][1], best - float(logits[0].sum()))
+    return float(spans.max()) - float(logits[0].sum())
 
 
 def entailment(premise: str, hypothesis: str) -> Entailment:

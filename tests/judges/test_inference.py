@@ -73,7 +73,7 @@ def test_the_converted_models_agree_with_pytorch():
         "Employees get 25 days of annual leave each year.",
         "Employees get 90 days of paid parental leave.",
     )
-    assert [tasks.find_answer(question, text).margin for text in (annual, parental)] == pytest.approx(
+    assert [tasks.answer_margin(question, text) for text in (annual, parental)] == pytest.approx(
         [-6.52, 12.48], abs=4
     )
 

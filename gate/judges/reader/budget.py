@@ -83,8 +83,10 @@ class Budget:
         work = partial(cross_encoder.match, model, question, text, stop_below)
         return self._spend(model, f"match from {stop_below}", work, question, text)
 
-    def answer(self, question: str, text: str) -> tasks.Answer:
-        return self._spend(SPAN_READER, "answer", partial(tasks.find_answer, question, text), question, text)
+    def answer_margin(self, question: str, text: str) -> float:
+        return self._spend(
+            SPAN_READER, "answer", partial(tasks.answer_margin, question, text), question, text
+        )
 
     def disagreement(self, model: Model, *texts: str) -> float:
         return self._spend(model, "disagreement", partial(cross_encoder.disagreement, model, *texts), *texts)

@@ -72,7 +72,7 @@ def conflict_features(
     in_context = sorted(one.outline.statement(one.places[0]) for one in (first, second))
     with_headings = budget.disagreement(model, asked, *in_context) if alone >= _WORTH_A_SECOND_LOOK else alone
     numbers_a, numbers_b = (_numbers(claim.quote) - _numbers(asked) for claim in (a, b))
-    agree = values_agree(a, b)
+    agree, literal = values_agree(a, b), literal_conflict(a, b)
     numbers_differ = bool(numbers_a - numbers_b and numbers_b - numbers_a) and agree is not True
     return {
         "model": alone,
@@ -80,9 +80,9 @@ def conflict_features(
         "other language": not is_english,
         "lower confidence": min(a.confidence, b.confidence) * 3,
         "values differ": (agree is False) * 3,
-        "suspected": (literal_conflict(a, b) == SUSPECTED) * 3,
+        "suspected": (literal == SUSPECTED) * 3,
         "same wording, other value": likeness(a, b) * 3 * numbers_differ,
-        "plain conflict": (literal_conflict(a, b) == PLAIN and likeness(a, b) >= _NEAR_COPY) * 3,
+        "plain conflict": (literal == PLAIN and likeness(a, b) >= _NEAR_COPY) * 3,
         "adds to the other": a.is_an_addition or b.is_an_addition,
         # With many answering passages, two often differ by chance.
         "answering passages": math.log(max(crowd - 2, 1)),

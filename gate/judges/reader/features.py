@@ -44,7 +44,7 @@ def english_features(
     is_literal = question.form == "fact" and shared >= _LITERAL_FROM
     if not is_literal or max(first.match.overall, score) < _WORTH_A_SPAN_READING:
         return features
-    margin = budget.answer(question.for_reader(first.window.text), first.window.text).margin / 6
+    margin = budget.answer_margin(question.for_reader(first.window.text), first.window.text) / 6
     return features | {"span read": 1, "span margin, echo": margin * echo}
 
 
