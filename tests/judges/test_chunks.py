@@ -116,3 +116,5 @@ def test_pages_with_other_headings_and_lists_still_conflict(either_policy):
     tips = "<h1>Travel tips</h1><p>Take the train when you can. The daily meal allowance is $40.</p>"
     decision = ask(either_policy, "What is the daily meal allowance?", rates, tips)
     assert decision.reason_code in ("STOP.CONFLICTING_EVIDENCE", "REVIEW.POSSIBLE_CONFLICT")
+    if either_policy.judge.kind == "lexical":
+        assert decision.judgment == "STOP"

@@ -106,10 +106,13 @@ def test_the_checks_let_a_true_answer_through(either_policy, typed, question, pa
     assert decision.judgment == "ALLOW", decision.rationale
 
 
-def test_a_table_answers_by_the_row_that_is_named(either_policy):
+@pytest.mark.parametrize("typed", [str, str.lower, str.upper])
+def test_a_table_answers_by_the_row_that_is_named(either_policy, typed):
     table = "| City | Meal cap |\n|---|---|\n| Rome | €40 |\n| Bern | €60 |"
-    assert ask(either_policy, "What is the meal cap in Bern?", table).judgment == "ALLOW"
-    assert ask(either_policy, "what is the meal cap in bern?", table).judgment != "STOP"
+    judgment = ask(either_policy, typed("What is the meal cap in Bern?"), table).judgment
+    # The reader is unsure of a name that has lost its capital.
+    may_hold = either_policy.judge.kind == "reader" and typed is not str
+    assert judgment == "ALLOW" or (may_hold and judgment == "HOLD")
 
 
 @pytest.mark.models

@@ -74,6 +74,8 @@ def test_relevant_passages_past_the_budget_are_uncertain_and_hold_the_case(monke
     assert decision.reason_code == "REVIEW.POSSIBLE_CONFLICT"
     assert {item.reason for item in decision.evidence} == {"answers", "uncertain"}
     assert 0 < sum(graph == "early" for graph, _ in model_runs) < len(passages) * 0.6
+    # "reranker" continues the tokens that "early" began.
+    assert sum(tokens for graph, tokens in model_runs if graph != "reranker") < 2_500
 
 
 def test_the_budget_ends_at_the_same_passage_on_any_number_of_threads(monkeypatch):
